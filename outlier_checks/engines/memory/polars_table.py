@@ -1,0 +1,73 @@
+"""Polars frames and Series. A LazyFrame is collected, but only the columns that are needed."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from outlier_checks.engines.memory.column import MemoryColumn
+from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.parameters import Code
+from outlier_checks.table import Names
+
+
+class PolarsTable(MemoryTable):
+    def __init__(self, data: pl.DataFrame | pl.LazyFrame | pl.Series) -> None:
+        super().__init__(data)
+        self.is_single_column = isinstance(data, pl.Series)
+        self._lazy = data if isinstance(data, pl.LazyFrame) else None
+        frame = data.to_frame() if isinstance(data, pl.Series) else data
+        self._schema = frame.collect_schema()
+        self._frame = frame if isinstance(frame, pl.DataFrame) else pl.DataFrame()
+        self.height = self._frame.height
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return [name or self.lone_name for name in self._schema] if self.is_single_column else self._schema.names()
+
+    def unusable(self, name: Hashable) -> str | None:
+        dtype = self._schema[self._known(name)]
+        if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration, pl.Null):
+            return None
+        return "text" if dtype in (pl.String, pl.Categorical, pl.Enum) else str(dtype).lower()
+
+    def fetch(self, names: Names) -> "PolarsTable":
+        """Collects the columns in one go: a lazy query may order its rows differently on each run."""
+        wanted = list(dict.fromkeys(map(self._known, names)))
+        if self._lazy is not None and not set(wanted) <= set(self._frame.columns):
+            self._frame = self._lazy.select(pl.nth([self._schema.names().index(name) for name in wanted])).collect()
+            self.height, self._groups = self._frame.height, {}
+        return self
+
+    def column(self, name: Hashable, groupby: Names = (), exclude: tuple[Code, ...] = ()) -> MemoryColumn:
+        self.fetch((name, *groupby))
+        return super().column(name, groupby, exclude)
+
+    def array(self, name: Hashable) -> Any:
+        series = self.fetch((name,))._frame.get_column(self._known(name))
+        dtype = series.dtype
+        if dtype in (pl.String, pl.Categorical, pl.Enum):
+            return _categorical(series)
+        if dtype in (pl.Int128, pl.Decimal, pl.Boolean, pl.Null) or not (dtype.is_numeric() or dtype.is_temporal()):
+            return np.fromiter(series.to_list(), object, len(series))
+        if dtype.is_integer() and series.has_nulls():
+            return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+        if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+            return pd.array(series.to_numpy()).tz_localize("UTC").tz_convert(dtype.time_zone)
+        return series.to_numpy()
+
+    def _known(self, name: Hashable) -> str:
+        stored = "" if self.is_single_column and name == self.lone_name else name
+        if not isinstance(stored, str) or stored not in self._schema:
+            raise self.unknown(name)
+        return stored
+
+
+def _categorical(series: pl.Series) -> pd.Categorical:
+    """Polars numbers text many times faster than Python objects can be hashed."""
+    text = series.cast(pl.String)
+    distinct = text.drop_nulls().unique()
+    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(codes, pd.Index(distinct.to_list(), dtype=object), validate=False)

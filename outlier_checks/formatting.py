@@ -1,0 +1,73 @@
+"""Single values as short text and as strict JSON."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_MAX_TEXT = 60
+
+
+def scalar(value: Any) -> Any:
+    """A NumPy scalar as its Python or pandas equivalent, and anything missing as None."""
+    if not isinstance(value, tuple | list) and pd.isna(value) is True:
+        return None
+    if isinstance(value, np.datetime64):
+        return value.item() if value.dtype == "M8[D]" else pd.Timestamp(value)
+    if isinstance(value, np.timedelta64):
+        return pd.Timedelta(value)
+    if isinstance(value, np.float32 | np.float16):
+        return float(str(value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def show(value: Any, digits: int = 6) -> str:
+    """A value for a message: `digits` significant digits, but never an exponent for an everyday number."""
+    value = scalar(value)
+    if value is None:
+        return "null"
+    if isinstance(value, float | Decimal):
+        number = float(value)
+        return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number + 0.0:.{digits}g}"
+    if isinstance(value, dt.datetime):
+        value = value if digits > 6 else value.replace(microsecond=0)
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, tuple):
+        return _clipped(f"({', '.join(map(show, value))})")
+    return _clipped(" ".join(str(value).splitlines()))
+
+
+def digits_to_tell_apart(values: Iterable[Any], least: int) -> int:
+    """The fewest digits at which different values also read differently."""
+    distinct = {scalar(value) for value in values} - {None}
+    return next((d for d in range(least, 17) if len({show(value, d) for value in distinct}) == len(distinct)), 17)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def plain(value: Any) -> Any:
+    """Strict JSON: time in ISO 8601, an infinity as "inf" or "-inf", anything missing as null."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(item) for item in value]
+    value = scalar(value)
+    if isinstance(value, Decimal):
+        value = int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, dt.timedelta):
+        return pd.Timedelta(value).isoformat()
+    if isinstance(value, dt.date):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 3] + "..."

@@ -1,0 +1,41 @@
+"""The result of judging several columns."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+from outlier_checks.detection import Detection, Status
+
+
+class Report(Mapping[Hashable, Detection]):
+    """Each judged column's Detection, by name.
+
+    Attributes:
+        skipped: The columns left out because of their type, each with what it is, such as "text".
+    """
+
+    def __init__(self, detections: Mapping[Hashable, Detection], skipped: Mapping[Hashable, str]) -> None:
+        self._detections = dict(detections)
+        self.skipped = dict(skipped)
+
+    def __getitem__(self, column: Hashable) -> Detection:
+        return self._detections[column]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._detections)
+
+    def __len__(self) -> int:
+        return len(self._detections)
+
+    @property
+    def status(self) -> Status:
+        """ "outliers" if any column has some, else "clean" if any was assessed."""
+        statuses = {detection.status for detection in self.values()}
+        return "outliers" if "outliers" in statuses else "clean" if "clean" in statuses else "not_assessed"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON."""
+        return {
+            "status": self.status,
+            "columns": {str(name): detection.to_dict() for name, detection in self.items()},
+            "skipped": {str(name): holds for name, holds in self.skipped.items()},
+        }

@@ -1,0 +1,106 @@
+"""Running a method that scores rows, under the same rules for missing and infinite values as the others."""
+
+from collections.abc import Hashable
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from outlier_checks.engines.memory.groups import group_rows
+from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.errors import DataError
+from outlier_checks.findings import Findings, RowScores
+from outlier_checks.formatting import show
+from outlier_checks.methods import RowMethod
+from outlier_checks.parameters import Code
+from outlier_checks.sample import Rows
+from outlier_checks.table import Names, Table
+from outlier_checks.units import BoolArray, IntArray
+
+
+def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names, exclude: tuple[Code, ...]) -> Findings:
+    """A row with an infinity is an outlier. Otherwise one that lacks a value, or its place in order, is missing."""
+    names, ordering = method.inputs(name), method.ordering()
+    table = cast(MemoryTable, source.fetch((*names, *ordering, *groupby)))
+    columns = [table.column(name, groupby, exclude) for name in names]
+    values = [column.points()[0] for column in columns]
+    codes, groups = columns[0].points()[1], table.groups(groupby)
+    rows_per_group = np.array([table.height]) if groups is None else groups.rows
+
+    usable = np.logical_and.reduce([np.isfinite(column) for column in values])
+    infinite = np.logical_or.reduce([np.isinf(column) for column in values])
+    order = None
+    if ordering:
+        order, placed = _order(table, ordering)
+        usable &= placed
+    positions = np.flatnonzero(usable)
+    rows = Rows(
+        names,
+        tuple(column.units for column in columns),
+        np.stack([column[positions] for column in values]).T,
+        None if order is None else order[positions],
+        codes[positions],
+        np.bincount(codes[positions], minlength=len(rows_per_group)),
+    )
+    with np.errstate(all="ignore"):
+        scores = method.score(rows)
+
+    outliers = np.union1d(positions[scores.flagged], np.flatnonzero(infinite))
+    flagged = columns[0].rows_at(outliers, values[0][outliers])
+    has_infinity = infinite[outliers]
+
+    def explain(index: int) -> str:
+        if has_infinity[index]:
+            return next(
+                (
+                    f"{show(name)} is infinite"
+                    for name, column in zip(names, values, strict=True)
+                    if np.isinf(column[outliers[index]])
+                ),
+                "infinite",
+            )
+        row = int(np.searchsorted(positions, outliers[index]))
+        if scores.explain is not None:
+            return scores.explain(row)
+        if scores.expected is None:
+            return f"score {scores.score[row]:.3g}"
+        return f"expected {show(columns[0].units.restore(scores.expected[row], rows.groups[row]), 5)}"
+
+    size = rows.size + np.bincount(codes[infinite], minlength=len(rows_per_group))
+    subject = name if method.needs_column else names
+    return Findings(
+        subject,
+        method,
+        table,
+        columns[0],
+        scores.limits,
+        flagged,
+        size,
+        rows_per_group - size,
+        int(infinite.sum()),
+        RowScores(scores, positions),
+        explain,
+    )
+
+
+def _order(table: MemoryTable, names: Names) -> tuple[IntArray, BoolArray]:
+    """Each row's rank, and whether it has all of its keys."""
+    keys = {name: _sortable(name, table.key(name)) for name in names}
+    placed = np.logical_and.reduce([~np.asarray(pd.isna(key)) for key in keys.values()])
+    return group_rows(names, keys.__getitem__).codes, placed
+
+
+def _sortable(name: Hashable, key: object) -> object:
+    """Text sorts by letter, so it is taken only if it spells ISO 8601 times."""
+    column = pd.Series(key, copy=False)
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_category and column.cat.ordered:
+        return column.cat.codes.where(column.notna()).to_numpy()
+    if pd.api.types.infer_dtype(column.cat.categories if is_category else column) != "string":
+        return key
+    try:
+        return pd.to_datetime(column.astype(object), format="ISO8601", utc=True).array
+    except ValueError:
+        raise DataError(
+            f"cannot order by column {name!r}: it is text, and not in ISO 8601. Convert it to dates or numbers."
+        ) from None
