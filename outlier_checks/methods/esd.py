@@ -105,5 +105,5 @@ def _repeat_penalty(remaining: IntArray, tried: BoolArray, sides: int) -> FloatA
     simulations at alpha = 0.05; tests/test_error_rates.py checks it.
     """
     left, step = remaining[:, 1:], np.arange(1, remaining.shape[1])
-    extra = 5.7 / left**1.23 * np.exp(-0.068 * left * np.log(step)) * (1 if sides == 2 else 0.75 * step**-0.4)
+    extra = 6.2 / left**1.23 * np.exp(-0.068 * left * np.log(step)) * (1 if sides == 2 else 0.75 * step**-0.4)
     return 1 + np.where(tried[:, 1:], extra, 0).sum(axis=1)
