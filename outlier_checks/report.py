@@ -1,13 +1,16 @@
 """The result of judging several columns."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from outlier_checks.detection import Detection, Status
+from outlier_checks.reporting import page, text
 
 
 class Report(Mapping[Hashable, Detection]):
-    """Each judged column's Detection, by name.
+    """Each judged column's Detection, by name. It prints as a table, and shows itself in a notebook.
 
     Attributes:
         skipped: The columns left out because of their type, each with what it is, such as "text".
@@ -39,3 +42,16 @@ class Report(Mapping[Hashable, Detection]):
             "columns": {str(name): detection.to_dict() for name, detection in self.items()},
             "skipped": {str(name): holds for name, holds in self.skipped.items()},
         }
+
+    def to_html(self, path: str | PathLike[str], *, title: str = "Outlier report") -> None:
+        """Write one self-contained page: the verdict, each failing column with its plot and worst rows, then the rest.
+
+        Without matplotlib the page has small pictures of the fences in place of the plots.
+        """
+        Path(path).write_text(page.document(self.values(), self.skipped, title), "utf-8", "backslashreplace")
+
+    def __repr__(self) -> str:
+        return text.render(self.values(), self.skipped)
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self.values(), self.skipped)

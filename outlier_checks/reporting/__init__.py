@@ -1,0 +1,1 @@
+"""Results as text, HTML and small SVG pictures. Nothing here needs matplotlib."""

@@ -1,0 +1,130 @@
+"""What the text table, the page and the plots all say about a result."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from outlier_checks import wording
+from outlier_checks.detection import Detection
+from outlier_checks.formatting import counted, digits_to_tell_apart, show
+
+OUTLIER, BULK, FENCE, INK, MUTED, SHADE = "#d1342f", "#4a7fb5", "#b26a00", "#1c2430", "#667085", "#f1f3f6"
+"""The colours of every picture."""
+
+
+class Line(NamedTuple):
+    """One column's line in a report's table."""
+
+    column: str
+    status: str
+    outliers: str
+    values: str
+    missing: str
+    limits: str
+    worst: str
+
+
+NUMERIC = [name in ("outliers", "values", "missing") for name in Line._fields]
+
+
+def line(detection: Detection) -> Line:
+    findings, worst = detection.findings, ""
+    for index in findings.worst(1):
+        worst = show(findings.flagged.raw[index]) if not is_multivariate(detection) else ""
+        worst = " at ".join(filter(None, [worst, row_name(detection, index)]))
+    return Line(
+        name(detection),
+        status(detection),
+        "" if detection.status == "not_assessed" else f"{detection.count:,}",
+        f"{detection.n:,}",
+        f"{detection.missing:,}",
+        _limits(detection),
+        worst,
+    )
+
+
+def name(detection: Detection) -> str:
+    return "values" if detection.column is None else wording.subject_name(detection.findings)
+
+
+def status(detection: Detection) -> str:
+    """Groups that were not assessed keep a column from reading as simply clean."""
+    return "partly assessed" if detection.status == "clean" and detection.reason else detection.status.replace("_", " ")
+
+
+def is_multivariate(detection: Detection) -> bool:
+    return detection.findings.scored is not None and isinstance(detection.column, tuple)
+
+
+def row_name(detection: Detection, index: int) -> str:
+    """Such as "row 1009", for an index into the outliers. Empty where rows have no positions."""
+    labels = detection.findings.labels(np.array([index]))
+    return "" if labels is None else f"row {show(labels[0])}"
+
+
+def tally(detection: Detection) -> str:
+    """Such as "1 outlier in 26,111 values"."""
+    if detection.status == "not_assessed":
+        return "not assessed"
+    found = counted(detection.count, "outlier") if detection.count else "no outliers"
+    return f"{found} in {counted(detection.n, 'row' if is_multivariate(detection) else 'value')}"
+
+
+def between(lower: Any, upper: Any) -> str:
+    """A pair of fences, either of which may be None."""
+    digits = digits_to_tell_apart([lower, upper], 5)
+    if lower is None:
+        return "" if upper is None else f"up to {show(upper, digits)}"
+    return f"from {show(lower, digits)}" if upper is None else f"{show(lower, digits)} to {show(upper, digits)}"
+
+
+def ranked(detections: Iterable[Detection]) -> list[Detection]:
+    """Columns with outliers, then those not fully assessed, then the clean ones, each in the table's order."""
+    return sorted(detections, key=lambda detection: (not detection.count, not (detection.count or detection.reason)))
+
+
+def verdict(detections: list[Detection]) -> str:
+    """Such as "Outliers in 1 of 5 columns"."""
+    found = Counter(detection.status for detection in detections)
+    total = counted(len(detections), "column")
+    if len(detections) == 1 and isinstance(only := detections[0].column, tuple) and is_multivariate(detections[0]):
+        total = f"{counted(len(only), 'column')} taken together"
+        if found["outliers"]:
+            return f"Outliers in {total}"
+    if found["not_assessed"] == len(detections):
+        return f"Nothing could be assessed in {total}"
+    gaps = Counter(status(detection) for detection in detections if detection.reason and not detection.count)
+    rest = "".join(f", {count:,} {label}" for label, count in sorted(gaps.items()))
+    if found["outliers"]:
+        return f"Outliers in {found['outliers']:,} of {total}{rest}"
+    return f"No outliers in {total}{rest}"
+
+
+def methods(detections: list[Detection]) -> str:
+    return "; ".join(list(dict.fromkeys(detection.method.label for detection in detections))[:3])
+
+
+def left_out(detections: list[Detection]) -> str:
+    """Accounts for the columns that a bounded table has no room for."""
+    counts = Counter(map(status, detections))
+    kinds = ", ".join(f"{count:,} {'with outliers' if kind == 'outliers' else kind}" for kind, count in counts.items())
+    return f"And {counted(len(detections), 'more column')}: {kinds}."
+
+
+def skipped_columns(skipped: Mapping[Hashable, str], most: int) -> str:
+    named = ", ".join(f"{show(column)} ({holds})" for column, holds in list(skipped.items())[:most])
+    return f"Skipped: {named}" + (f" and {len(skipped) - most:,} more." if len(skipped) > most else ".")
+
+
+def _limits(detection: Detection) -> str:
+    if detection.status == "not_assessed":
+        return ""
+    if detection.pvalue is not None:
+        return f"p = {detection.pvalue:.2g}"
+    if detection.findings.scored is not None:
+        return "per row"
+    if detection.findings.column.keys is not None:
+        return f"per group ({len(detection.findings.size):,})"
+    return between(detection.lower, detection.upper)
