@@ -1,0 +1,134 @@
+"""Series of readings, one per group: putting them in order, and measuring their ordinary noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from outlier_checks.methods.precision import relative_noise
+from outlier_checks.sample import Rows
+from outlier_checks.units import BoolArray, FloatArray, IntArray
+
+_BLOCK = 64
+"""Moves per estimate of the noise."""
+_QUARTILE_TO_SD = 1 / 1.6268
+"""The upper quartile of the moves between independent normal readings is 1.6268 standard deviations."""
+_SPIKE_MOVES = 4
+"""However short the series, this many of its largest moves stay out of the estimate."""
+_COMMON_MOVES, _COMMON_SHARE = 10, 0.02
+_FINE_STEPS = 20
+_COMMON_STEP_TO_SD, _RARE_STEP_TO_SD = 0.55, 0.25
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Readings(NamedTuple):
+    """The series, one after another, with where each starts and stops, and their relative floating-point noise."""
+
+    values: FloatArray
+    starts: IntArray
+    stops: IntArray
+    precision: float
+
+
+def in_order(rows: Rows, least: int) -> tuple[Readings, BoolArray, IntArray]:
+    """The groups with at least `least` readings, which those are, and each row's reading (-1 for none)."""
+    assert rows.order is not None
+    sequence = _sequence(rows.order, rows.groups, len(rows.size))
+    values, times, size = rows.values[:, 0][sequence], rows.order[sequence], rows.size
+    is_tied = np.append(False, times[1:] == times[:-1])[: len(times)]
+    is_tied[(np.cumsum(size) - size)[size > 0]] = False
+    reading = np.arange(len(values))
+    if is_tied.any():
+        values, size, reading = _break_ties(values, size, is_tied)
+    if not (wanted := size >= least).all():
+        stays = wanted.repeat(size)
+        values, size, reading = values[stays], size[wanted], np.where(stays, np.cumsum(stays) - 1, -1)[reading]
+    places = np.empty_like(reading)
+    places[sequence] = reading
+    return Readings(values, np.cumsum(size) - size, np.cumsum(size), relative_noise(values)), wanted, places
+
+
+def _sequence(times: IntArray, groups: IntArray, count: int) -> IntArray:
+    sequence = np.arange(len(times)) if (times[1:] >= times[:-1]).all() else np.argsort(times)
+    if count > 1:
+        # NumPy sorts small integers by radix.
+        sequence = sequence[np.argsort(groups.astype(np.min_scalar_type(count))[sequence], kind="stable")]
+    return sequence
+
+
+def _break_ties(values: FloatArray, size: IntArray, is_tied: BoolArray) -> tuple[FloatArray, IntArray, IntArray]:
+    """Readings at one time get an order that the table's own has no part in, and repeats of one count once.
+
+    They are sorted, then shuffled: left sorted, they would pass for a smooth ramp with a spike at each end.
+    """
+    moment = np.cumsum(~is_tied)
+    shared = np.flatnonzero(is_tied | np.append(is_tied[1:], False))
+    by_value = np.arange(len(values))
+    by_value[shared] = shared[np.lexsort((values[shared], moment[shared]))]
+    values = values[by_value]
+    is_new = ~is_tied | np.append(True, values[1:] != values[:-1])
+    groups = np.arange(len(size)).repeat(size)[is_new]
+    values, moment, size = values[is_new], moment[is_new], np.bincount(groups, minlength=len(size))
+
+    shuffled = np.arange(len(values))
+    shared = np.flatnonzero(np.bincount(moment)[moment] > 1)
+    mixed = (shared - (np.cumsum(size) - size)[groups[shared]] + 1).astype(np.uint64) * _GOLDEN
+    shuffled[shared] = shared[np.lexsort(((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN, moment[shared]))]
+    moved_to, reading = np.empty_like(shuffled), np.empty_like(by_value)
+    moved_to[shuffled] = np.arange(len(shuffled))
+    reading[by_value] = moved_to[np.cumsum(is_new) - 1]
+    return values[shuffled], size, reading
+
+
+def background_noise(readings: Readings, level: FloatArray) -> FloatArray:
+    """The least standard deviation to assume at each reading. A window alone is too short to tell.
+
+    `level` is the rolling median, with NaN at the ends of each series.
+    """
+    values, starts, stops, precision = readings
+    size = stops - starts
+    moves = np.abs(np.diff(values, append=values[-1]))
+    moves[moves <= precision * np.abs(values)] = 0
+    moves[stops - 1] = 0
+
+    count = -(-size // _BLOCK)
+    group, first = np.arange(len(size)).repeat(count), np.cumsum(count) - count
+    begins = starts[group] + (np.arange(len(group)) - first[group]) * _BLOCK
+    length = np.minimum(size - 1, _BLOCK)[group]
+    # A last block that is short reaches back for its full share of moves.
+    noise = _upper_quartiles(moves, np.minimum(begins, stops[group] - 1 - length), length) * _QUARTILE_TO_SD
+
+    same = group[1:] == group[:-1]
+    noise = np.maximum.reduce([noise, np.append(noise[1:] * same, 0), np.append(0, noise[:-1] * same)])
+    # A flat stretch borrows the noise of the calmest stretch that has any.
+    calmest = np.minimum.reduceat(np.where(noise > 0, noise, np.inf), first)
+    noise = np.maximum(noise, np.where(np.isfinite(calmest), calmest, 0)[group])
+    noise *= (1 + _SPIKE_MOVES / np.minimum(size, 3 * _BLOCK))[group]
+    return np.maximum(noise, _rounding(readings, moves, level)[group]).repeat(np.diff(begins, append=len(values)))
+
+
+def _upper_quartiles(moves: FloatArray, begins: IntArray, length: IntArray) -> FloatArray:
+    quartiles = np.empty(len(begins))
+    for width in np.unique(length).tolist():
+        blocks = np.lib.stride_tricks.sliding_window_view(moves, width)[begins[length == width]]
+        blocks.sort(axis=1)
+        quartiles[length == width] = blocks[:, max(min(3 * width // 4, width - 1 - _SPIKE_MOVES), (width - 1) // 2)]
+    return quartiles
+
+
+def _rounding(readings: Readings, moves: FloatArray, level: FloatArray) -> FloatArray:
+    """Per series, the noise that its smallest move stands for, if that is a step of rounding and not a spike.
+
+    It is a step if it is common, if the level itself takes it, or if the values are large multiples of it.
+    """
+    values, starts, stops, _ = readings
+    size = stops - starts
+    step = np.minimum.reduceat(np.where(moves > 0, moves, np.inf), starts)
+    bound = (1.01 * step).repeat(size)
+    occurrences = np.add.reduceat((moves > 0) & (moves <= bound), starts, dtype=np.intp)
+    shifts = np.abs(np.diff(level, append=np.nan))
+    is_taken = np.logical_or.reduceat((shifts > bound / 2) & (shifts <= bound), starts)
+    multiple = np.abs(values[starts]) / step
+    is_fine = (multiple > _FINE_STEPS - 0.5) & (np.abs(multiple - np.rint(multiple)) < 0.01)
+    is_common = occurrences >= np.maximum(_COMMON_MOVES, _COMMON_SHARE * size)
+    share = np.where(is_common, _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD * (is_taken | is_fine))
+    return np.where(np.isfinite(step), share * step, 0)

@@ -1,0 +1,1 @@
+"""The robust fit behind Regression and Mahalanobis, run on many groups at once."""

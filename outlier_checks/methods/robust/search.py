@@ -1,0 +1,91 @@
+"""Finding the rows that make up the bulk of each group, when nearly half may be wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from outlier_checks.methods.robust.fit import Cloud, at, fit_rows, lowest, squared_lengths
+from outlier_checks.methods.robust.growth import NEAR, grow
+from outlier_checks.units import BoolArray, FloatArray
+
+SAMPLE = 1_000
+"""The search looks at this many rows of a group, or at `_SAMPLE_PER_COLUMN` per column if that is more."""
+_SAMPLE_PER_COLUMN = 20
+_CONCENTRATIONS = 3
+_DIRECTIONS = 6
+_TURNS = 6
+
+
+def find_bulk(cloud: Cloud, level: float, starts: int) -> BoolArray:
+    """The rows to fit. A sample only supplies the start: the fit then grows over all rows."""
+    sample = _sample(cloud)
+    kept = _without_cluster(sample, grow(sample, _tightest_majority(sample, starts), level), level)
+    if sample is cloud:
+        return kept
+    fit = fit_rows(sample, kept)
+    return grow(cloud, cloud.real & (fit.ratios(cloud) <= fit.critical(NEAR)), level)
+
+
+def _sample(cloud: Cloud) -> Cloud:
+    """Evenly spaced rows. They are sorted by value, so their order in the table plays no part."""
+    limit = max(SAMPLE, _SAMPLE_PER_COLUMN * cloud.columns)
+    if cloud.size.max() <= limit:
+        return cloud
+    size = np.minimum(cloud.size, limit)
+    picks = np.minimum((np.arange(limit) + 0.5) * (cloud.size / size)[:, None], cloud.size[:, None] - 1).astype(np.intp)
+    return replace(cloud, values=np.take_along_axis(cloud.values, picks[:, None], axis=2), size=size)
+
+
+def _tightest_majority(cloud: Cloud, starts: int) -> BoolArray:
+    """Least trimmed squares, or the minimum covariance determinant, by concentration steps from several starts.
+
+    One start is the rows nearest the medians. The others are as few random rows as define a fit.
+    """
+    groups, tries = np.arange(len(cloud.size)), starts + 1
+    draws = np.random.default_rng(0).random((starts, cloud.values.shape[2]))
+    tried = cloud.take(groups.repeat(tries))
+    real, majority = tried.real, tried.majority
+    kept = lowest(np.tile(np.vstack([draws[:1], draws]), (len(groups), 1)), real, np.full(len(real), cloud.columns + 1))
+    kept[::tries] = lowest(squared_lengths(cloud.values), cloud.real, cloud.majority)
+    for _ in range(_CONCENTRATIONS):
+        fit = fit_rows(tried, kept)
+        distance, _ = fit.measure(tried)
+        kept = lowest(distance, real, majority)
+
+    scales = -np.log(abs(np.diagonal(fit.whitening, axis1=1, axis2=2)))
+    scales += np.log(at(np.sort(np.where(real, distance, np.inf), axis=1), majority - 1) + 1e-30)[:, None] / 2
+    volume = scales[:, -1] if cloud.is_regression else scales.sum(axis=1)
+    return kept[groups * tries + volume.reshape(-1, tries).argmin(axis=1)]
+
+
+def _without_cluster(cloud: Cloud, kept: BoolArray, level: float) -> BoolArray:
+    """A dense cluster of bad rows can be part of the tightest majority, and then makes the kept rows lopsided.
+
+    So cut them in two across their most skewed direction and grow each part. One that reaches a majority and
+    rejects some of the kept rows replaces them.
+    """
+    position = _most_skewed(fit_rows(cloud, kept).whiten(cloud) * kept[:, None], kept)
+    best = kept
+    for side in (-position, position):
+        count = np.maximum(np.count_nonzero(kept & (side < 0), axis=1), cloud.columns + 2)
+        rival = grow(cloud, lowest(side, kept, count), level)
+        groups = np.flatnonzero((rival.sum(axis=1) >= cloud.majority) & (kept & ~rival).any(axis=1))
+        part = cloud.take(groups)
+        fit = fit_rows(part, rival[groups])
+        rejected = (kept & ~rival)[groups] & (fit.ratios(part) > fit.critical(level))
+        wins = np.isin(np.arange(len(kept)), groups[rejected.any(axis=1)])
+        best = np.where(wins[:, None], rival, best)
+    return best
+
+
+def _most_skewed(white: FloatArray, kept: BoolArray) -> FloatArray:
+    """Each row's position along the direction with the largest third moment, sought from rows near and far."""
+    by_distance = np.argsort(np.where(kept, squared_lengths(white), np.inf), axis=1, kind="stable")
+    ranks = (np.linspace(0, 1, _DIRECTIONS) ** 0.5 * (kept.sum(axis=1)[:, None] - 1)).astype(np.intp)
+    seeds = np.take_along_axis(by_distance, ranks, axis=1)
+    directions = np.take_along_axis(white, seeds[:, None], axis=2).swapaxes(1, 2)
+    for _ in range(_TURNS):
+        directions = (directions @ white) ** 2 @ white.swapaxes(1, 2)
+        directions /= np.linalg.norm(directions, axis=2, keepdims=True) + np.finfo(float).tiny
+    positions = directions @ white
+    return positions[np.arange(len(white)), np.einsum("gdr,gdr->gd", positions**2, positions).argmax(axis=1)]
