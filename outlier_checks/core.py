@@ -8,6 +8,7 @@ import numpy as np
 
 from outlier_checks.detection import Detection
 from outlier_checks.engines import open_table
+from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError, OutlierError, OutlierWarning, ParameterError
 from outlier_checks.findings import Findings
 from outlier_checks.methods import Auto, ColumnMethod, Method, RowMethod
@@ -105,6 +106,16 @@ def assert_no_outliers(
         warnings.warn(verdict.warning, OutlierWarning, stacklevel=2)
     if verdict.failure:
         raise OutlierError(verdict.failure)
+
+
+def open_in_memory(data: Any) -> MemoryTable:
+    """For work that returns rows."""
+    table = open_table(data)
+    if not isinstance(table, MemoryTable):
+        raise DataError(
+            f"this needs rows in memory, such as a pandas, Polars or Arrow table, not a {type(data).__name__}"
+        )
+    return table
 
 
 def _run(table: Table, method: Method, name: Hashable, groupby: Names, exclude: tuple[Code, ...]) -> Detection:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_checks import wording
-from outlier_checks.errors import DataError
+from outlier_checks.errors import DataError, needs_extra
 from outlier_checks.findings import Findings
 from outlier_checks.formatting import plain
 from outlier_checks.methods import Method
@@ -156,6 +156,21 @@ class Detection:
             summary["groups_not_assessed"] = np.count_nonzero(~findings.limits.assessed)
             summary["groups"] = _records(self._summary(notable))
         return {name: plain(value) for name, value in summary.items()}
+
+    def plot(
+        self, kind: Literal["box", "histogram", "scatter"] | None = None, *, x: Hashable = None, ax: Any = None
+    ) -> Any:
+        """Draw the values, the fences and the worst outliers, and return the matplotlib Figure.
+
+        Args:
+            kind: By default, whichever suits the method and the data.
+            x: For a scatter plot, the column to plot against in place of the row order.
+            ax: Axes to draw on.
+        """
+        with needs_extra("plot"):
+            from outlier_checks.plots import plot
+
+        return plot(self, kind, x=x, ax=ax)
 
     @cached_property
     def _lines(self) -> list[str]:

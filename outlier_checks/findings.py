@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_checks.limits import Limits, Scores
-from outlier_checks.methods import Method
+from outlier_checks.methods import Method, RowMethod
 from outlier_checks.table import Column, Flagged, Table
 from outlier_checks.units import FloatArray, IntArray
 
@@ -43,6 +43,13 @@ class Findings:
     infinite: int
     scored: RowScores | None = None
     explain: Callable[[int], str] | None = None
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        """The columns that were judged: one, unless the method scores several together."""
+        if isinstance(self.method, RowMethod) and not self.method.needs_column:
+            return self.method.inputs(None)
+        return (self.subject,)
 
     @cached_property
     def severity(self) -> FloatArray:

@@ -48,6 +48,9 @@ class Policy:
         self.max_count = None if max_count is None else whole_number("max_count", max_count)
         self.if_not_assessed = one_of("if_not_assessed", if_not_assessed, ("warn", "pass", "fail"))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Policy) and vars(self) == vars(other)
+
     def decide(self, detections: Iterable[Detection]) -> Verdict:
         exceeded, incomplete = [], []
         for detection in detections:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from outlier_checks.causes import likely_cause
 from outlier_checks.findings import Findings
@@ -32,8 +33,7 @@ def describe(findings: Findings) -> list[str]:
 
 
 def subject_name(findings: Findings) -> str:
-    subject = findings.subject
-    return show(", ".join(map(str, subject)) if isinstance(subject, tuple) else subject)
+    return show(", ".join(map(show, findings.names)))
 
 
 def unassessed(findings: Findings) -> str | None:
@@ -79,6 +79,19 @@ def why(findings: Findings, index: int, digits: int = _FENCE_DIGITS) -> str:
         return f"{'above' if value > upper else 'below'} {show(fence, digits)}"
     pvalues = findings.limits.figures.get("pvalue")
     return f"p = {pvalues[group]:.2g}" if pvalues is not None else findings.limits.finding or "out of line"
+
+
+def reasons(findings: Findings) -> NDArray[Any]:
+    """For each outlier, its column and why it is one, such as "wind_speed: above 118.2 (auto)"."""
+    flagged = findings.flagged
+    indices = inverse = np.arange(len(flagged.values))
+    if findings.explain is None:
+        # Outliers on the same side of the same group share their words.
+        lower, upper = findings.fences
+        side = np.where(np.isinf(flagged.values), 3, (flagged.values < lower) + 2 * (flagged.values > upper))
+        _, indices, inverse = np.unique(flagged.groups * 4 + side, return_index=True, return_inverse=True)
+    prefix = "" if findings.subject is None else f"{subject_name(findings)}: "
+    return np.array([f"{prefix}{why(findings, index)} ({findings.method.label})" for index in indices], object)[inverse]
 
 
 def _failure(findings: Findings) -> str:
@@ -146,7 +159,7 @@ def _basis(findings: Findings) -> str:
 
 
 def _noun(findings: Findings) -> str:
-    return "row" if isinstance(findings.subject, tuple) and findings.scored else "value"
+    return "row" if len(findings.names) > 1 else "value"
 
 
 def _listed(items: list[str], total: int, separator: str = ", ") -> str:

@@ -1,13 +1,18 @@
 """PyArrow tables and arrays."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from outlier_checks.engines.memory.editing import Change
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError
+from outlier_checks.units import IntArray
 
 
 class ArrowTable(MemoryTable):
@@ -30,9 +35,49 @@ class ArrowTable(MemoryTable):
             return column.to_numpy(zero_copy_only=False)
         return pd.arrays.ArrowExtensionArray(column)
 
+    def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
+        return (self.data if names is None else self.data.select(names)).take(positions)
+
+    def replace(self, changes: Mapping[Hashable, Change]) -> Any:
+        data = self.data
+        for name, change in changes.items():
+            column = changed_arrow(self._column(name), change)
+            if self.is_single_column:
+                return column
+            place = self.names.index(name)
+            field = data.schema.field(place).with_type(column.type)
+            data = data.set_column(place, field.with_nullable(field.nullable or change.new is None), column)
+        return data
+
+    def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> Any:
+        table = pa.table({self.lone_name or "value": rows}) if self.is_single_column else rows
+        return table.append_column(name, pa.array(texts, pa.string()))
+
     def _column(self, name: Hashable) -> Any:
         if name not in self.names:
             raise self.unknown(name)
         if self.names.count(name) > 1:
             raise DataError(f"{self.names.count(name)} columns are named {name!r}. Give each its own name.")
         return self.data if self.is_single_column else self.data.column(name)
+
+
+def changed_arrow(column: Any, change: Change) -> Any:
+    """An Array or ChunkedArray with the change made."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_integer(column.type) and not change.fits(column.type.to_pandas_dtype()):
+        column = column.cast(pa.float64(), safe=False)
+    kind = column.type
+    if change.new is None:
+        values = change.scalars()
+    elif pa.types.is_floating(kind):
+        values = change.floats(kind.to_pandas_dtype())
+    elif pa.types.is_decimal(kind):
+        values = change.decimals(kind.scale)
+    elif pa.types.is_integer(kind):
+        values = [int(value) for value in change.scalars(1)]
+    else:
+        values = change.times(getattr(kind, "unit", "D"))
+    mask = np.zeros(len(column), bool)
+    mask[change.positions] = True
+    return pc.replace_with_mask(column, pa.array(mask), pa.array(values, kind))

@@ -1,11 +1,13 @@
 """pandas frames and Series, NumPy arrays and lists."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from outlier_checks.engines.memory.editing import Change, changed
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError
 from outlier_checks.units import IntArray
@@ -31,6 +33,13 @@ class _IndexedTable(MemoryTable):
     def labels(self, positions: IntArray) -> pd.Index:
         return self._index.take(positions)
 
+    def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
+        return (self.data if names is None else self.data[list(names)]).take(positions)
+
+    def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> pd.DataFrame:
+        frame = rows.to_frame("value" if rows.name is None else rows.name) if self.is_single_column else rows
+        return frame.assign(**{name: pd.Series(texts, dtype=str).array})
+
 
 class FrameTable(_IndexedTable):
     @property
@@ -45,6 +54,13 @@ class FrameTable(_IndexedTable):
             raise DataError(f"{column.shape[1]} columns are named {name!r}. Give each its own name.")
         return _array_of(column)
 
+    def replace(self, changes: Mapping[Hashable, Change]) -> pd.DataFrame:
+        frame = self.data.copy()
+        for name, change in changes.items():
+            array = changed(self.array(name), change)
+            frame[name] = pd.Series(array, index=frame.index, dtype=array.dtype, copy=False)
+        return frame
+
 
 class SeriesTable(_IndexedTable):
     is_single_column = True
@@ -58,6 +74,12 @@ class SeriesTable(_IndexedTable):
             raise self.unknown(name)
         return _array_of(self.data)
 
+    def replace(self, changes: Mapping[Hashable, Change]) -> pd.Series:
+        if not changes:
+            return self.data.copy()
+        array = changed(_array_of(self.data), *changes.values())
+        return pd.Series(array, index=self._index, name=self.data.name, dtype=array.dtype, copy=False)
+
 
 class ArrayTable(MemoryTable):
     is_single_column = True
@@ -66,7 +88,7 @@ class ArrayTable(MemoryTable):
         super().__init__(data)
         self.lone_name = getattr(data, "name", None)
         if isinstance(data, np.ma.MaskedArray):
-            self._array = np.where(np.ma.getmaskarray(data), None, data.data.astype(object))
+            self._array = np.array(data.tolist(), dtype=object)
         elif isinstance(data, np.ndarray):
             self._array = np.asarray(data, data.dtype.newbyteorder("="))
         elif isinstance(data, list | tuple | range):
@@ -86,3 +108,21 @@ class ArrayTable(MemoryTable):
         if name != self.lone_name:
             raise self.unknown(name)
         return self._array
+
+    def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
+        return self._in_own_type(self._array.take(positions))
+
+    def replace(self, changes: Mapping[Hashable, Change]) -> Any:
+        return self._in_own_type(changed(self._array, *changes.values()) if changes else self._array.copy())
+
+    def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> pd.DataFrame:
+        return pd.DataFrame({"value" if self.lone_name is None else self.lone_name: rows, name: texts})
+
+    def _in_own_type(self, array: Any) -> Any:
+        if isinstance(self.data, list | tuple | range):
+            return tuple(array) if isinstance(self.data, tuple) else array.tolist()
+        if isinstance(self.data, np.ma.MaskedArray):
+            return np.ma.array(np.where(pd.isna(array), 0, array).tolist(), mask=pd.isna(array))
+        if isinstance(self.data, np.ndarray):
+            return array if isinstance(array, np.ndarray) else array.to_numpy(object, na_value=None)
+        return pd.Index(array, name=self.data.name) if isinstance(self.data, pd.Index) else pd.array(array)

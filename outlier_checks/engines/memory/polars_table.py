@@ -1,16 +1,19 @@
 """Polars frames and Series. A LazyFrame is collected, but only the columns that are needed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.column import MemoryColumn
+from outlier_checks.engines.memory.editing import Change
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.parameters import Code
 from outlier_checks.table import Names
+from outlier_checks.units import IntArray
 
 
 class PolarsTable(MemoryTable):
@@ -58,6 +61,22 @@ class PolarsTable(MemoryTable):
             return pd.array(series.to_numpy()).tz_localize("UTC").tz_convert(dtype.time_zone)
         return series.to_numpy()
 
+    def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
+        frame = self._frame if names is None else self._frame[[self._known(name) for name in names]]
+        return frame[positions].to_series() if self.is_single_column else frame[positions]
+
+    def replace(self, changes: Mapping[Hashable, Change]) -> Any:
+        columns = [_changed(self._frame.get_column(self._known(name)), change) for name, change in changes.items()]
+        frame = self._frame.with_columns(columns)
+        return frame.to_series() if self.is_single_column else frame
+
+    def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> pl.DataFrame:
+        frame: pl.DataFrame = rows.to_frame(rows.name or "value") if self.is_single_column else rows
+        return frame.with_columns(pl.Series(name, texts.tolist(), pl.String))
+
+    def like_input(self, result: Any) -> Any:
+        return result if self._lazy is None else result.lazy()
+
     def _known(self, name: Hashable) -> str:
         stored = "" if self.is_single_column and name == self.lone_name else name
         if not isinstance(stored, str) or stored not in self._schema:
@@ -71,3 +90,25 @@ def _categorical(series: pl.Series) -> pd.Categorical:
     distinct = text.drop_nulls().unique()
     codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     return pd.Categorical.from_codes(codes, pd.Index(distinct.to_list(), dtype=object), validate=False)
+
+
+def _changed(series: pl.Series, change: Change) -> pl.Series:
+    numpy_type = series.clear().to_numpy().dtype if series.dtype != pl.Int128 else np.dtype(np.int64)
+    if series.dtype.is_integer() and not change.fits(numpy_type):
+        series, numpy_type = series.cast(pl.Float64), np.dtype(float)
+    dtype = series.dtype
+    values: Any
+    if change.new is None:
+        values = change.scalars()
+    elif dtype.is_float():
+        values = change.floats(numpy_type)
+    elif isinstance(dtype, pl.Decimal):
+        values = change.decimals(dtype.scale)
+    elif dtype.is_integer():
+        values = [int(value) for value in change.scalars(1)]
+    else:
+        values = change.times(getattr(dtype, "time_unit", "D"))
+    # Appended and then gathered, since scatter does not take every type.
+    sources = np.arange(len(series))
+    sources[change.positions] = len(series) + np.arange(len(change.positions))
+    return pl.concat([series, pl.Series(series.name, values, dtype)]).gather(sources)

@@ -1,14 +1,18 @@
 """What in-memory containers share. Each one only hands over its columns as NumPy or pandas arrays."""
 
 from abc import abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
+
+from numpy.typing import NDArray
 
 from outlier_checks.engines.memory import values
 from outlier_checks.engines.memory.column import MemoryColumn
+from outlier_checks.engines.memory.editing import Change
 from outlier_checks.engines.memory.groups import Groups, group_rows
 from outlier_checks.parameters import Code
 from outlier_checks.table import Names, Table
+from outlier_checks.units import IntArray
 
 
 class MemoryTable(Table):
@@ -23,6 +27,22 @@ class MemoryTable(Table):
     @abstractmethod
     def array(self, name: Hashable) -> Any:
         """A column as a NumPy or pandas array, without a copy where its type allows."""
+
+    @abstractmethod
+    def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
+        """These rows, of all columns or the named ones, in the container's own type."""
+
+    @abstractmethod
+    def replace(self, changes: Mapping[Hashable, Change]) -> Any:
+        """A copy of the data with the changes made."""
+
+    @abstractmethod
+    def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> Any:
+        """What `take` returned, as a frame with one more column."""
+
+    def like_input(self, result: Any) -> Any:
+        """A result of the three above, made lazy again if the input was."""
+        return result
 
     def key(self, name: Hashable) -> Any:
         """A column to group or order by, in the form that is quickest to factorise."""

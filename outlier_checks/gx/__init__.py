@@ -1,0 +1,34 @@
+"""Outlier expectations for Great Expectations. Import this module before loading a suite that holds any."""
+
+from outlier_checks.errors import needs_extra
+
+with needs_extra("gx"):
+    from outlier_checks.gx.expectations import (
+        ExpectColumnToHaveNoIqrOutliers,
+        ExpectColumnToHaveNoMadOutliers,
+        ExpectColumnToHaveNoOutliers,
+        ExpectColumnToHaveNoRegressionOutliers,
+        ExpectColumnToHaveNoSpikes,
+        ExpectColumnToHaveNoZscoreOutliers,
+        ExpectColumnToPassChiSquareTest,
+        ExpectColumnToPassDixonTest,
+        ExpectColumnToPassEsdTest,
+        ExpectColumnToPassGrubbsTest,
+        ExpectMulticolumnValuesToHaveNoOutliers,
+    )
+    from outlier_checks.gx.gating import gate
+
+__all__ = [
+    "ExpectColumnToHaveNoIqrOutliers",
+    "ExpectColumnToHaveNoMadOutliers",
+    "ExpectColumnToHaveNoOutliers",
+    "ExpectColumnToHaveNoRegressionOutliers",
+    "ExpectColumnToHaveNoSpikes",
+    "ExpectColumnToHaveNoZscoreOutliers",
+    "ExpectColumnToPassChiSquareTest",
+    "ExpectColumnToPassDixonTest",
+    "ExpectColumnToPassEsdTest",
+    "ExpectColumnToPassGrubbsTest",
+    "ExpectMulticolumnValuesToHaveNoOutliers",
+    "gate",
+]
