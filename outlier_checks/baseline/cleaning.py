@@ -1,0 +1,72 @@
+"""Setting aside the few errors and bad days of a history, so that they do not widen what is learned."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from outlier_checks.baseline.periods import (
+    HIGHEST_LEVEL,
+    LOWEST_LEVEL,
+    MAX,
+    MEDIAN,
+    MIN,
+    compact,
+    middle,
+)
+from outlier_checks.baseline.rule import trivial_move
+from outlier_checks.units import BoolArray, FloatArray
+
+RARE = 8
+"""What happens in more than one batch in this many is a habit, such as a quiet Sunday."""
+
+_LEVEL_GAP = 5.0
+_VALUE_GAP = 10.0
+_SIGN_GAP = 1.5
+
+
+def without_errors(periods: FloatArray, offset: FloatArray, is_dates: bool) -> FloatArray:
+    """Drop the periods whose level is far from all others, and pull in the extremes that are."""
+    periods = periods.copy()
+    usual = middle(periods[:, :, LOWEST_LEVEL])[:, None]
+    for ratios in (usual / periods[:, :, LOWEST_LEVEL], periods[:, :, HIGHEST_LEVEL] / usual):
+        ratios = np.maximum(ratios, 1)
+        periods[_cut_off(ratios, ratios, lambda inner, _: _LEVEL_GAP * inner)] = np.nan
+
+    center = middle(periods[:, :, MEDIAN])[:, None]
+    from_zero = center + offset[:, None]
+    width = middle(np.maximum(periods[:, :, MAX] - center, center - periods[:, :, MIN]))[:, None]
+    floor = np.maximum(width, trivial_move(center, offset[:, None], is_dates))
+    for field, sign in ((MIN, -1), (MAX, 1)):
+
+        def far(inner: FloatArray, outer: FloatArray, to_zero: FloatArray = -sign * from_zero) -> FloatArray:
+            # Where the rest is one number, only that number's size says what is far.
+            scale = np.maximum(inner, floor if is_dates else np.where(inner > 0, floor, floor + abs(from_zero)))
+            changes_sign = (inner <= to_zero) & (to_zero < outer) & (to_zero > 0) & (not is_dates)
+            return np.where(changes_sign, _SIGN_GAP * to_zero, np.where(scale > 0, _VALUE_GAP * scale, np.inf))
+
+        extremes, medians = periods[:, :, field], periods[:, :, MEDIAN]
+        distance, own = np.maximum(sign * (extremes - center), 0), sign * (medians - center)
+        stray = _cut_off(distance, own, far)
+        edge = np.fmax.reduce(np.where(stray, 0, distance), axis=1, keepdims=True)
+        ordinary = middle(np.where(stray, np.nan, extremes))[:, None]
+        periods[:, :, field] = np.where(stray, sign * np.maximum(sign * ordinary, sign * medians), extremes)
+        periods[stray & (own > edge)] = np.nan
+    return compact(periods)
+
+
+def _cut_off(distance: FloatArray, own: FloatArray, far: Callable[[FloatArray, FloatArray], FloatArray]) -> BoolArray:
+    """The periods past a gap in the sorted distances, if they are few.
+
+    Args:
+        own: How far out each period's bulk lies. Up to a third may be cut off if only their extremes are far.
+        far: Given the distances on both sides of a step, how far the outer one must be to make it a gap.
+    """
+    order = np.argsort(distance, axis=1)
+    ordered, own = np.take_along_axis(distance, order, axis=1), np.take_along_axis(own, order, axis=1)
+    inner, outer = ordered[:, :-1], ordered[:, 1:]
+    count = (~np.isnan(distance)).sum(axis=1, keepdims=True)
+    beyond = count - np.arange(1, distance.shape[1])
+    bulk_beyond = np.fmax.accumulate(own[:, ::-1], axis=1)[:, ::-1][:, 1:]
+    few = (beyond <= count // 3) & ((beyond <= np.maximum(count // RARE, 1)) | (bulk_beyond <= inner))
+    edge = np.where(few & (outer > far(inner, outer)), inner, np.inf).min(axis=1, keepdims=True, initial=np.inf)
+    return distance > edge

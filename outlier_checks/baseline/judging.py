@@ -1,0 +1,124 @@
+"""From what a baseline knows about a column to the limits for one batch."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from outlier_checks.baseline.periods import FEWEST_FOR_LEVEL, non_zero
+from outlier_checks.baseline.profile import Profile
+from outlier_checks.baseline.rule import FEWEST_VALUES, Envelope
+from outlier_checks.formatting import show
+from outlier_checks.limits import Limits
+from outlier_checks.methods.base import Side
+from outlier_checks.sample import Sample
+from outlier_checks.units import BoolArray, FloatArray, IntArray
+
+_FEWEST_ZEROS = 10
+"""A batch of only zeros has a level of 0 from this size on, if most past values were not zero."""
+_MOVES_NAMED = 3
+
+
+class Level(NamedTuple):
+    """A batch's level as a multiple of the usual one, and whether that is too high (1) or too low (-1) a value."""
+
+    factor: FloatArray
+    direction: IntArray
+
+
+def unknown_column(sample: Sample) -> Limits:
+    return Limits.open(np.zeros(len(sample.size), bool), "the baseline has no history for this column")
+
+
+def frozen_limits(profile: Profile, sample: Sample) -> Limits:
+    groups = profile.find(sample)
+    lower, center, upper = profile.numbers[groups, 0].T + profile.shift(sample.units, groups)
+    reason = "the baseline has no fences for such a group, or it has no values"
+    return Limits((groups >= 0) & (sample.size > 0), reason, lower, upper, center=center)
+
+
+def learned_limits(profile: Profile, envelope: Envelope, side: Side, sample: Sample) -> Limits:
+    """One request settles an ordinary batch. Its level is only looked up if the quartiles give cause."""
+    groups = profile.find(sample)
+    advancing, shift = envelope.advancing[groups], profile.shift(sample.units, groups)
+    quantiles = sample.quantiles(0.25, *[0.5] * bool(advancing.any()), *[0.75] * (not advancing.all()))
+    q1, inner = quantiles[:, 0], np.where(advancing, quantiles[:, :2][:, -1], quantiles[:, -1])
+    assessed = (groups >= 0) & envelope.assessed[groups] & (sample.size > 0)
+
+    lower, upper = envelope.fences(groups, sample.size)
+    upper = envelope.advanced(groups, upper, q1 - shift, inner - shift)
+    lower = np.full_like(lower, -np.inf) if side == "upper" else lower + shift
+    upper = np.full_like(upper, np.inf) if side == "lower" else upper + shift
+    center = envelope.center[groups] + shift
+    reason = f"the baseline has fewer than {FEWEST_VALUES} past values"
+    reason += "" if sample.keys is None else " for such a group, or it has no values now"
+    limits = Limits(assessed, reason, lower, upper, center=center, levels={"usual": center})
+
+    bulk = np.maximum(abs(q1 + sample.units.offset), abs(inner + sample.units.offset))
+    low, high = envelope.level_range(groups, sample.size)
+    has_level = assessed & (sample.size >= FEWEST_FOR_LEVEL) & ~np.isnan(envelope.level[groups])
+    doubtful, displaced = has_level & ((bulk < low) | (bulk > high)), has_level & ((q1 > upper) | (inner < lower))
+    if not (doubtful | displaced).any():
+        return limits
+    factor, direction = _level(envelope, groups, sample, bulk)
+    moved = doubtful & (direction != 0) & (direction != {"both": 0, "lower": 1, "upper": -1}[side])
+    named = moved | (displaced & (abs(factor - 1) > 0.05))
+    if not named.any():
+        return limits
+    figures = {"level_factor": np.where(named, factor, np.nan)}
+    limits = replace(limits, figures=figures, notes=_notes(sample, factor, named))
+    return _flag_all(limits, sample, moved * direction) if moved.any() else limits
+
+
+def _level(envelope: Envelope, groups: IntArray, sample: Sample, bulk: FloatArray) -> Level:
+    found = non_zero(sample, len(groups))
+    level = abs(sample.order(found.middle_rank[:, None])[:, 0] + sample.units.offset)
+    low, high = envelope.level_range(groups, found.size)
+    enough = found.size >= FEWEST_FOR_LEVEL
+    emptied = (found.size == 0) & (sample.size >= _FEWEST_ZEROS) & envelope.mostly_non_zero[groups]
+    grew, shrank = enough & (np.minimum(level, bulk + (bulk == 0) * level) > high), enough & (level < low)
+    usual_sign = envelope.sign[groups]
+    flipped = found.sign * usual_sign < 0
+    direction = np.select([grew, shrank | emptied], [found.sign, np.where(usual_sign < 0, 1, -1)], 0)
+    return Level(np.where(flipped & (found.size > 0), -level, level) / envelope.level[groups], direction)
+
+
+def _flag_all(limits: Limits, sample: Sample, direction: IntArray) -> Limits:
+    """No row of a batch that moved can be trusted. Cutting just past its values keeps the worst rows first."""
+    least, most = (tail[:, 0] for tail in sample.tails(1))
+    step = np.maximum(abs(least), abs(most))
+    step = np.where(step > 0, step, 1)
+    return replace(
+        limits,
+        lower=np.select([direction < 0, direction > 0], [most + step, -np.inf], limits.lower),
+        upper=np.select([direction > 0, direction < 0], [least - step, np.inf], limits.upper),
+        fences=(limits.lower, limits.upper),
+        finding="in a batch whose level moved" if sample.keys is None else "unlike the history",
+    )
+
+
+def _notes(sample: Sample, factor: FloatArray, named: BoolArray) -> dict[str, BoolArray]:
+    """One sentence on the largest moves."""
+    groups = np.flatnonzero(named)
+    groups = groups[np.argsort(-abs(np.log(abs(factor[groups]))), kind="stable")]
+    moves = [_in_words(factor[group]) + _place(sample, group) for group in groups[:_MOVES_NAMED]]
+    others = len(groups) - len(moves)
+    return {f"The level moved: {'; '.join(moves)}{f'; and {others:,} more' if others else ''}.": named}
+
+
+def _place(sample: Sample, group: int) -> str:
+    if sample.keys is None:
+        return ""
+    return " for " + ", ".join(f"{show(name)}={show(keys.iloc[group])}" for name, keys in sample.keys.items())
+
+
+def _in_words(factor: float) -> str:
+    if factor == 0:
+        return "every value is 0"
+    if 0 < factor <= 0.5:
+        return f"about 1/{_rounded(1 / factor)} of the usual level"
+    return f"about {_rounded(factor)} times the usual level"
+
+
+def _rounded(factor: float) -> str:
+    return show(float(f"{factor:.2g}"))
