@@ -52,7 +52,7 @@ def _drawn(detection: Detection, kind: Kind | None, x: Hashable, ax: Axes | None
     kind = (kind or _default_kind(detection, x)) if in_memory else "box"
     owns_figure = ax is None
     if ax is None:
-        height = box.height(detection) if kind == "box" else _HEIGHT
+        height = box.height(detection) if kind == "box" else _HEIGHT - 0.8 * (not titled)
         layout = ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.12)
         ax = NotebookFigure((_WIDTH, height), _DPI, facecolor="white", layout=layout).add_subplot()
     canvas = Canvas(ax, detection)

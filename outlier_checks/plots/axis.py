@@ -1,7 +1,7 @@
 """One axis of a plot: its scale, its ticks and its coordinates."""
 
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +13,7 @@ from outlier_checks.reporting.scale import Scale
 from outlier_checks.reporting.summary import INK, MUTED, SHADE
 from outlier_checks.units import DAY, FloatArray
 
-AS_TEXT = {"parse_math": False, "usetex": False}
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 """A name with dollar signs is not a formula."""
 FONT_SIZE, LETTER = 9, 0.64 * 9
 """In points: the size of small text, and the width of one of its digits."""
@@ -77,7 +77,8 @@ class Axis:
         ticks = next((ticks for ticks in candidates if all(self._apart(*pair) for pair in pairwise(ticks))), [])
         for inner, outer in scale.compressed:
             # From the far end inward, so that the size of the worst value can be read off.
-            for ends in pairwise(scale.value(np.linspace(*scale.position([outer, inner]), 4))):
+            far, near = scale.position([outer, inner])
+            for ends in pairwise(scale.value(np.linspace(far, near, 4))):
                 options = [tick for most in (1, 2, 3) for tick in round_values(self.units, min(ends), max(ends), most)]
                 ticks += [tick for tick in options if all(self._apart(tick, other) for other in ticks)][:1]
         ticks.sort()

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from outlier_checks.reporting import summary
 from outlier_checks.reporting.summary import FENCE, INK, MUTED, OUTLIER
 from outlier_checks.units import FloatArray, IntArray
 
-DASHED = {"color": FENCE, "linewidth": 1.2, "linestyle": (0, (4, 2.5)), "zorder": 3}
+DASHED: dict[str, Any] = {"color": FENCE, "linewidth": 1.2, "linestyle": (0, (4, 2.5)), "zorder": 3}
 
 _LABELLED, _MANY = 5, 200
 _LINE = "#c5cbd5"
@@ -79,12 +80,14 @@ class Canvas:
 
         self._points = shares(drawn)
         # Outliers that are close together share the worst one's label.
-        for index, spot in zip(worst, shares(worst).tolist(), strict=True):
-            if all(math.dist(spot, (label.x, label.y)) > 0.03 for label in self._labels):
+        for index, (left, bottom) in zip(worst, shares(worst).tolist(), strict=True):
+            if all(math.dist((left, bottom), (label.x, label.y)) > 0.03 for label in self._labels):
                 is_first = not self._labels
                 distances = (7, 20, 34, 48) if is_first else (7, 20) if len(self._labels) < 3 else (7,)
                 directions = ABOVE if up is None else BESIDE
-                self._labels.append(Label(self._named(index), *spot, OUTLIER, directions, distances, is_first, True))
+                self._labels.append(
+                    Label(self._named(index), left, bottom, OUTLIER, directions, distances, is_first, True)
+                )
 
     def fences(self, axis: Axis, variable: Variable) -> None:
         """Lines across the whole plot, for a variable with one pair of fences."""

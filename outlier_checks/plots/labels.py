@@ -48,7 +48,7 @@ def brief(value: Any, digits: int = 6) -> str:
 
 def place(ax: Axes, labels: list[Label], points: FloatArray) -> None:
     """Each label takes the first free place, in the order given."""
-    size = ax.bbox.size * 72 / ax.figure.dpi
+    size = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     points, taken = points * size, list[Bbox]()
     for label in labels:
         anchor, lines = np.array([label.x, label.y]) * size, label.text.splitlines()
@@ -60,7 +60,7 @@ def place(ax: Axes, labels: list[Label], points: FloatArray) -> None:
                 box = Bbox.from_bounds(*(anchor + offset + (direction - 1) * extent / 2), *extent)
                 pointer = Bbox([anchor, anchor + offset])
                 covers = box.padded(3).count_contains(points) > 0
-                is_inside = (box.min >= -2).all() and (box.max <= size + 2).all()
+                is_inside = min(box.min) >= -2 and max(box.max - size) <= 2
                 is_free = not box.padded(2).count_overlaps(taken) and not pointer.count_overlaps(taken)
                 if is_inside and is_free and (label.is_essential or not covers):
                     options.append((covers, direction, offset, [box, pointer]))

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from outlier_checks import wording
+from outlier_checks.methods import RowMethod
 from outlier_checks.plots.axis import Axis
 from outlier_checks.plots.canvas import Canvas
 from outlier_checks.plots.thinning import one_per_cell, thinned
 from outlier_checks.plots.variable import Variable, group_codes
 from outlier_checks.plots.versus import paired
 from outlier_checks.reporting.summary import BULK, FENCE, INK, OUTLIER
-from outlier_checks.units import FloatArray
+from outlier_checks.units import FloatArray, IntArray
 
-_MAX_FITS = 4
+_MAX_FITS, _LINE_POINTS = 4, 1_500
 _SHADES = ((1, "#86abd1"), (4, "#6495c4"), (32, BULK), (256, "#2f5d8c"))
 """The colour of a dot that stands for at least so many rows."""
 
@@ -28,25 +29,27 @@ def draw(canvas: Canvas, x: Hashable) -> None:
     shown = np.isfinite(against.rows) & np.isfinite(variable.rows) & ~canvas.detection.mask
     xs, ys = against.rows[shown], variable.rows[shown]
 
-    has_one_pair = len(set(variable.lower)) == len(set(variable.upper)) == 1
-    own_fences = np.empty(0) if has_one_pair else _crossed_fences(canvas, variable)
-    fences = [variable.lower[0], variable.upper[0]] if has_one_pair else own_fences
+    expected = None if findings.scored is None else findings.scored.scores.expected
+    has_one_pair = expected is None and len(np.unique(variable.lower)) == len(np.unique(variable.upper)) == 1
+    crossed = _crossed_fences(canvas, variable)
     across = Axis(ax, "x", against, xs, against.outliers)
-    up = Axis(ax, "y", variable, ys, variable.outliers, fences)
+    up = Axis(
+        ax, "y", variable, ys, variable.outliers, [variable.lower[0], variable.upper[0]] if has_one_pair else crossed
+    )
     _values(canvas, across, xs, up, ys)
 
-    if has_one_pair:
-        canvas.fences(up, variable)
-    elif np.isfinite(own_fences).any():
-        spots = across.at(against.outliers[canvas.worst]), up.at(own_fences)
-        ax.plot(*spots, "_", color=FENCE, markersize=14, markeredgewidth=1.5, zorder=4, label="fences")
-        canvas.notes.append("dashes: the worst outliers' fences")
-    if findings.scored is not None and (expected := findings.scored.scores.expected) is not None:
+    labelled = across.at(against.outliers[canvas.worst])
+    if expected is not None:
         usual = findings.per_outlier(expected) + variable.shift[findings.flagged.groups]
         ends = up.at(usual[canvas.worst]), up.at(variable.outliers[canvas.worst])
-        ax.vlines(across.at(against.outliers[canvas.worst]), *ends, color=OUTLIER, linewidth=0.7, alpha=0.5)
-        if follows_fit:
-            _fits(canvas, across, against, up, variable)
+        ax.vlines(labelled, *ends, color=OUTLIER, linewidth=0.7, alpha=0.5)
+    if has_one_pair:
+        canvas.fences(up, variable)
+    elif follows_fit and len(groups := _groups_to_fit(canvas)):
+        _fits(canvas, groups, across, against, up, variable)
+    elif np.isfinite(crossed).any():
+        ax.plot(labelled, up.at(crossed), "_", color=FENCE, markersize=14, markeredgewidth=2, zorder=4, label="fences")
+        canvas.notes.append("dashes: the worst outliers' fences")
 
     visible, _ = thinned(across.scale, against.outliers, up.scale, variable.outliers)
     canvas.outliers(across, against.outliers, up, variable.outliers, visible)
@@ -66,32 +69,40 @@ def _values(canvas: Canvas, across: Axis, xs: FloatArray, up: Axis, ys: FloatArr
 
 def _crossed_fences(canvas: Canvas, variable: Variable) -> FloatArray:
     """The fence that each labelled outlier is beyond; NaN if it has none."""
-    groups, values = canvas.findings.flagged.groups[canvas.worst], variable.outliers[canvas.worst]
-    fences = np.where(values > variable.upper[groups], variable.upper[groups], variable.lower[groups])
+    groups = canvas.findings.flagged.groups[canvas.worst]
+    lower, upper = variable.lower[groups], variable.upper[groups]
+    if canvas.findings.scored is not None and canvas.findings.scored.scores.expected is not None:
+        lower, upper = (fence[canvas.worst] + variable.shift[groups] for fence in canvas.findings.fences)
+    fences = np.where(variable.outliers[canvas.worst] > upper, upper, lower)
     return np.where(np.isfinite(fences), fences, np.nan)
 
 
-def _fits(canvas: Canvas, across: Axis, against: Variable, up: Axis, variable: Variable) -> None:
-    """The expected values as a line between their fences, for the groups with the worst outliers."""
+def _groups_to_fit(canvas: Canvas) -> IntArray:
+    """Few enough that their lines hide neither each other nor the values."""
+    findings, method = canvas.findings, canvas.findings.method
+    is_series = isinstance(method, RowMethod) and bool(method.ordering())
+    groups = np.flatnonzero(findings.limits.assessed)
+    if len(groups) > (1 if is_series else _MAX_FITS):
+        groups = np.append(findings.flagged.groups[canvas.worst], groups)[:1]
+    return groups[findings.size[groups] <= _LINE_POINTS] if is_series else groups
+
+
+def _fits(canvas: Canvas, groups: IntArray, across: Axis, against: Variable, up: Axis, variable: Variable) -> None:
+    """The expected values as a line between their fences."""
     ax, findings = canvas.ax, canvas.findings
     assert findings.scored is not None
     scores, positions = findings.scored
     assert scores.expected is not None
-    groups = np.flatnonzero(findings.limits.assessed)
-    # Series in time overlap, and would hide each other.
-    if len(groups) > (1 if findings.method.ordering() else _MAX_FITS):  # type: ignore[attr-defined]
-        groups = np.append(findings.flagged.groups[canvas.worst], groups)[:1]
-        canvas.notes.append(f"line: expected for {wording.group_name(findings, groups[0])}")
-    elif len(groups):
-        canvas.notes.append("line: expected")
+    is_one_of_many = len(groups) == 1 < len(findings.size)
+    canvas.notes.append("line: expected" + f" for {wording.group_name(findings, groups[0])}" * is_one_of_many)
     codes = group_codes(findings)[positions]
     for group in groups:
         own = np.flatnonzero((codes == group) & np.isfinite(scores.expected))
-        own = own[one_per_cell(across.scale, against.rows[positions[own]], 1_200)]
+        own = own[one_per_cell(across.scale, against.rows[positions[own]], 2 * _LINE_POINTS)]
         xs, shift = across.at(against.rows[positions[own]]), variable.shift[group]
         ax.plot(xs, up.at(scores.expected[own] + shift), color=INK, linewidth=1, zorder=4, label="expected")
         if scores.lower is not None and scores.upper is not None:
             band = up.at(scores.lower[own] + shift), up.at(scores.upper[own] + shift)
-            ax.fill_between(xs, *band, color=FENCE, alpha=0.16, linewidth=0, zorder=1, label="fences")
-    if len(groups) and scores.lower is not None:
+            ax.fill_between(xs, *band, color=FENCE, alpha=0.14, linewidth=0, zorder=1, label="fences")
+    if scores.lower is not None:
         canvas.notes.append("band: fences")

@@ -70,6 +70,6 @@ def _times(units: Units, low: float, high: float, space: float) -> list[Tick]:
     ticks = []
     for local in np.arange(first, last + 1, count).astype(f"M8[{unit}]"):
         moment = pd.Timestamp(local.astype("M8[us]")).tz_localize(units.zone, False, "shift_forward")
-        label = np.datetime_as_string(local, "m" if unit == "h" else unit).replace("T", "\n")
+        label = str(local.astype("M8[m]") if unit == "h" else local).replace("T", "\n")
         ticks.append(Tick(float(int(moment.to_datetime64().astype("M8[us]").astype(np.int64)) - origin), label))
     return ticks

@@ -24,13 +24,15 @@ def tag(element: str, /, *children: str | None, **attributes: object) -> Markup:
     return Markup(f"<{element}{listed}>" + ("" if element in _VOID else f"{joined(children)}</{element}>"))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool]) -> Markup:
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool], class_: str | None = None
+) -> Markup:
     def line(cell: str, texts: Sequence[str]) -> Markup:
         cells = zip(texts, numeric, strict=True)
         return tag("tr", *(tag(cell, text, class_="number" if is_number else None) for text, is_number in cells))
 
     body = tag("tbody", *(line("td", row) for row in rows))
-    return tag("div", tag("table", tag("thead", line("th", header)), body), class_="scroll")
+    return tag("div", tag("table", tag("thead", line("th", header)), body, class_=class_), class_="scroll")
 
 
 def _escaped(text: str) -> str:

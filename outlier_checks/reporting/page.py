@@ -7,12 +7,13 @@ from importlib.resources import files
 
 from outlier_checks.detection import Detection
 from outlier_checks.errors import MissingExtraError, needs_extra
-from outlier_checks.formatting import counted, digits_to_tell_apart, scalar, show
+from outlier_checks.formatting import counted, scalar
 from outlier_checks.reporting import summary
 from outlier_checks.reporting.markup import Markup, joined, table, tag
 from outlier_checks.reporting.strip import strip
+from outlier_checks.reporting.worst_rows import SHOWN, worst_rows
 
-_WORST_ROWS, _MAX_SKIPPED = 10, 200
+_MAX_SKIPPED = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -42,7 +43,7 @@ def _body(
     try:
         pictures = [_plot(detection) for detection in failing[:plots]]
     except MissingExtraError as error:
-        pictures, notes = [], [f"Full plots are left out, because {error}"]
+        pictures, notes = [], [f"The plots are left out: {error}"]
     # A notebook may show several reports, so only a page of its own has anchors.
     anchors = [f"column-{place}" if title else None for place in range(len(failing[:sections]))]
     cards = [
@@ -107,24 +108,13 @@ def _plot(detection: Detection) -> Markup:
 
 
 def _worst_rows(detection: Detection) -> Markup:
-    worst = detection.worst(_WORST_ROWS)
-    if "position" in worst and worst["position"].tolist() == worst["row"].tolist():
-        worst = worst.drop(columns="position")
-    if summary.is_multivariate(detection):
-        worst = worst.drop(columns="value")
-    cells = {name: [scalar(value) for value in column.array] for name, column in worst.items()}
-    cells = {name: values for name, values in cells.items() if name not in ("lower", "upper") or set(values) != {None}}
-    compared = [cells[name] for name in ("value", "lower", "upper") if name in cells]
-    digits = max((digits_to_tell_apart(row, 6) for row in zip(*compared, strict=True)), default=6)
-    header = [f"{name} fence" if name in ("lower", "upper") else show(name) for name in cells]
-    numeric = [name in ("value", "expected", "score", "lower", "upper") for name in cells]
-    columns = [[show(value, 3 if name == "score" else digits) for value in values] for name, values in cells.items()]
-    if (explain := detection.findings.explain) is not None and "expected" not in cells:
-        header, numeric = [*header, "why"], [*numeric, False]
-        columns.append([explain(index) for index in detection.findings.worst(_WORST_ROWS)])
-    caption = f"The worst {len(worst):,} of {detection.count:,} outliers." if detection.count > len(worst) else None
-    rows = table(header, zip(*columns, strict=True), numeric)
-    return joined([rows, caption and tag("p", caption, class_="note")])
+    findings, worst = detection.findings, detection.worst(SHOWN)
+    columns = {name: [scalar(value) for value in column.array] for name, column in worst.items()}
+    if findings.explain is not None and summary.is_multivariate(detection):
+        columns["why"] = [findings.explain(index) for index in findings.worst(SHOWN)]
+    caption = tag("p", f"The worst {len(worst)} of {detection.count:,} outliers.", class_="note")
+    rows = worst_rows(columns, summary.is_multivariate(detection))
+    return joined([rows, caption if detection.count > len(worst) else None])
 
 
 def _gaps(detections: list[Detection], most: int) -> Markup | None:

@@ -95,7 +95,7 @@ def _drawn(low: Mark | None, high: Mark | None, points: list[Mark], colour: str,
         font_size=11,
         font_family="sans-serif",
         text_anchor="middle",
-        style="display:block;max-width:100%",
+        style="display:block;max-width:100%;min-width:260px",
     )
 
 

@@ -55,7 +55,7 @@ def status(detection: Detection) -> str:
 
 
 def is_multivariate(detection: Detection) -> bool:
-    return detection.findings.scored is not None and isinstance(detection.column, tuple)
+    return len(detection.findings.names) > 1
 
 
 def row_name(detection: Detection, index: int) -> str:
@@ -89,8 +89,8 @@ def verdict(detections: list[Detection]) -> str:
     """Such as "Outliers in 1 of 5 columns"."""
     found = Counter(detection.status for detection in detections)
     total = counted(len(detections), "column")
-    if len(detections) == 1 and isinstance(only := detections[0].column, tuple) and is_multivariate(detections[0]):
-        total = f"{counted(len(only), 'column')} taken together"
+    if len(detections) == 1 and is_multivariate(detections[0]):
+        total = f"{len(detections[0].findings.names):,} columns taken together"
         if found["outliers"]:
             return f"Outliers in {total}"
     if found["not_assessed"] == len(detections):
