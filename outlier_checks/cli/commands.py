@@ -15,7 +15,10 @@ from outlier_checks.errors import ParameterError
 from outlier_checks.formatting import counted
 from outlier_checks.methods import Method, RowMethod
 from outlier_checks.policy import Policy
+from outlier_checks.reporting.summary import skipped_columns
 from outlier_checks.table import Table
+
+_SKIPPED_SHOWN = 20
 
 
 def scan(options: Namespace, progress: Progress) -> Outcome:
@@ -67,11 +70,16 @@ def fit(options: Namespace, progress: Progress) -> Outcome:
         baseline = oc.Baseline.fit(
             table, method, columns=columns or None, batch_by=batch_by or None, groupby=groupby, exclude=exclude
         )
+        skipped = {
+            name: holds for name in table.names if name not in groupby + batch_by and (holds := table.unusable(name))
+        }
     baseline.save(options.output)
-    learned = [str(name) for name in baseline.columns]
+    learned = [str(profile.name) for profile in baseline.profiles if profile.keys]
+    unlearned = [f"{profile.name}: too few values to learn from" for profile in baseline.profiles if not profile.keys]
     text = f"Learned {counted(len(learned), 'column')} from {counted(source.height, 'row')}: {', '.join(learned)}"
-    details = {"rows": source.height, "baseline": str(options.output), "columns": learned}
-    return Outcome(f"{text}\nSaved {options.output}", details, source.notes)
+    details = {"rows": source.height, "baseline": str(options.output), "columns": learned, "skipped": skipped}
+    lines = [text, skipped_columns(skipped, _SKIPPED_SHOWN) if skipped else "", f"Saved {options.output}"]
+    return Outcome("\n".join(line for line in lines if line), details, source.notes, unlearned)
 
 
 def _table(
@@ -82,7 +90,8 @@ def _table(
         order = [str(name) for name in method.ordering()]
         if columns or not method.needs_column:
             columns = [str(name) for column in columns or [""] for name in method.inputs(column)]
-    names = source.named([*(columns or source.names), *groupby, *order])
+    judged = columns or [str(name) for name in method.default_columns(source.names)]
+    names = source.named([*judged, *groupby, *order])
     return source.table(list(dict.fromkeys(names)), keys={*groupby, *order}, labels=set(groupby) - set(columns))
 
 

@@ -14,11 +14,13 @@ import pandas as pd
 import pyarrow as pa
 
 from outlier_checks.cli.csv_file import CsvFile, Layout
+from outlier_checks.cli.large_table import LargeTable
 from outlier_checks.cli.progress import Progress
 from outlier_checks.cli.spelling import Spelling
 from outlier_checks.cli.sql import identifier, local_file
 from outlier_checks.cli.text_columns import TextColumns
 from outlier_checks.engines import open_table
+from outlier_checks.engines.duckdb_relation import DuckDBRelation
 from outlier_checks.errors import DataError
 from outlier_checks.formatting import counted
 from outlier_checks.table import Table
@@ -125,7 +127,7 @@ class Source:
             raise DataError("two column names differ only in case, which needs the file to fit in memory")
         select = ", ".join(f"{values} AS {identifier(name)}" for name, values in {**columns, row: "n"}.items())
         self._connection.execute(f"CREATE {'VIEW' if self.stored else 'TABLE'} typed AS SELECT {select} FROM cells")
-        return open_table(self._connection.table("typed"), carry=(row,))
+        return LargeTable(DuckDBRelation(self._connection.table("typed")), (row,))
 
     def rows_that_fit(self, columns: Mapping[str, str], *, as_objects: bool = False) -> int:
         """How many rows of these columns memory holds. `as_objects` allows for a Python object per text."""
@@ -186,7 +188,8 @@ class Source:
             elif str(kind) == "VARCHAR":
                 cell = self._spelling.cleaned(cell)
                 self._text.add(field.name)
-            cells.append((field.name, cell))
+            if not field.name.startswith("__index_level_"):  # pandas' row labels
+                cells.append((field.name, cell))
         self._name(cells)
 
     def _name(self, cells: list[tuple[str, str]]) -> None:

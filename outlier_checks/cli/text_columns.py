@@ -12,6 +12,7 @@ from outlier_checks.formatting import show
 
 _SAMPLED_ROWS = 300
 _FEW_VALUES = 30
+_PLAIN_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 _WHOLE = r"[-+]?\d+"
 _POINT_OR_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _ZONE = r":\d\d(\.\d+)? ?([A-Za-z]|[-+]\d)"
@@ -32,7 +33,8 @@ class TextColumns:
         step = self._height // _SAMPLED_ROWS + 1
         rows = self._rows(f"SELECT {', '.join(cells.values())} FROM cells WHERE n % {step} = 0")
         for place, (name, cell) in enumerate(cells.items()):
-            sample = {row[place] for row in rows} - {None}
+            seen = [row[place] for row in rows if row[place] is not None]
+            sample = set(seen)
             if step > 1 and len(sample) < _FEW_VALUES:
                 # Numbers may hide among blanks or repeats of one word.
                 query = f"SELECT DISTINCT {cell} AS v FROM cells WHERE v NOTNULL ORDER BY hash(v) LIMIT {_SAMPLED_ROWS}"
@@ -41,7 +43,7 @@ class TextColumns:
                 yield name, cell
                 continue
             try:
-                yield name, self._values(name, cell, sample)
+                yield name, self._values(name, cell, sample, seen)
             except DataError as error:
                 if name not in labels:
                     raise DataError(f"{error} (or --text {shlex.quote(name)} to leave the column as text)") from None
@@ -62,7 +64,8 @@ class TextColumns:
                 # Every value would move by the same factor, so the same ones stand out.
                 self._notes.append(f"{doubt}. It was read as --decimal '.'; the other reading is --thousands '.'")
 
-    def _values(self, name: str, cell: str, sample: set[str]) -> str:
+    def _values(self, name: str, cell: str, sample: set[str], seen: list[str]) -> str:
+        """`sample` has distinct texts, and `seen` has texts as often as they occur."""
         if not sample:
             return f"CAST({cell} AS DOUBLE)"
         if (form := self._spelling.date_format) and self._mostly_written_as(form, sample):
@@ -72,7 +75,7 @@ class TextColumns:
             return self._times(name, cell, f"TRY_CAST({cell} AS {self._iso_type(cell)})")
         if _mostly(LOCAL_TIME, sample):
             return self._local_times(name, cell, min(filter(LOCAL_TIME.fullmatch, sample)))
-        if self._spelling.mostly_numbers(sample):
+        if self._spelling.mostly_numbers(sample) or (seen and _mostly(_PLAIN_NUMBER, seen)):
             return self._number(name, cell, sample)
         if {value.lower() for value in sample} <= {"true", "false"}:
             return cell if self._any(f"lower({cell}) NOT IN ('true', 'false')") else f"CAST({cell} AS BOOLEAN)"
@@ -144,7 +147,7 @@ class TextColumns:
         return list(self._connection.execute(query, parameters).fetchall())
 
 
-def _mostly(pattern: re.Pattern[str], sample: set[str]) -> bool:
+def _mostly(pattern: re.Pattern[str], sample: Collection[str]) -> bool:
     return 2 * sum(1 for value in sample if pattern.fullmatch(value)) >= len(sample)
 
 

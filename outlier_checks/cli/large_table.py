@@ -1,0 +1,18 @@
+"""A file's rows inside DuckDB, still known by their numbers."""
+
+from collections.abc import Hashable, Sequence
+
+from outlier_checks.engines.memory.pandas_tables import FrameTable
+from outlier_checks.engines.remote.table import RemoteTable
+from outlier_checks.table import Names
+
+
+class LargeTable(RemoteTable):
+    """The carried column holds the row's number. It is not the user's, so no check is to judge it."""
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return [name for name in super().names if name not in self.carry]
+
+    def fetch(self, names: Names) -> FrameTable:
+        return FrameTable(super().fetch(names).data.set_index(list(self.carry)))
