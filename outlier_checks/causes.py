@@ -1,8 +1,134 @@
-"""Naming the likely cause of a failure, where the evidence is plain."""
+"""Naming the likely cause of a failure, where the evidence is plain. It reads a bounded number of the outliers."""
+
+import datetime as dt
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from outlier_checks.findings import Findings
+from outlier_checks.formatting import plain, scalar, show
+from outlier_checks.units import DAY, FloatArray, IntArray
+
+_WORST_READ = 5
+_SAMPLED = 1_000
+_NEAR = 2.0
+"""A value within this factor of a level is "about" that level."""
+_LARGEST_POWER = 9
+
+_NINES = re.compile(r"9{2,}|9{3,}\.9|-9+(\.9+)?|-1")
+_INTEGER_LIMITS = {limit for bits in (16, 32, 64) for limit in (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1, 2**bits - 1)}
+_PLACEHOLDER_DAYS = {
+    (1, 1, 1),
+    (1753, 1, 1),
+    (1899, 12, 30),
+    (1899, 12, 31),
+    (1900, 1, 1),
+    (2099, 12, 31),
+    (2999, 12, 31),
+}
+
+
+class _Measured(NamedTuple):
+    """Outliers, each with its group's usual level and fences, all measured from the column's true zero."""
+
+    value: FloatArray
+    level: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+
+    @classmethod
+    def at(cls, findings: Findings, center: FloatArray, indices: IntArray) -> "_Measured":
+        groups, limits = findings.flagged.groups[indices], findings.limits
+        offset = np.broadcast_to(findings.column.units.offset, len(center))[groups]
+        parts = findings.flagged.values[indices], center[groups], limits.lower[groups], limits.upper[groups]
+        return cls(*(part + offset for part in parts))
+
+    @property
+    def fence(self) -> FloatArray:
+        return np.where(self.value > self.level, self.upper, self.lower)
+
+    def would_pass(self, values: FloatArray) -> bool:
+        """Whether nearly all of the outliers would be inside their fences with these values instead."""
+        return bool(np.mean((self.lower <= values) & (values <= self.upper)) >= 0.8)
 
 
 def likely_cause(findings: Findings) -> str | None:
     """One sentence, or None."""
+    center, flagged = findings.limits.center, findings.flagged
+    if center is None or findings.scored is not None or (findings.limits.finding and not findings.method.is_test):
+        return None
+    finite = [index for index in findings.worst(_WORST_READ) if math.isfinite(flagged.values[index])]
+    if not finite:
+        return None
+    raw, kind = scalar(flagged.raw[finite[0]]), findings.column.units.kind
+    worst = _Measured.at(findings, center, np.array(finite[:1]))
+    with np.errstate(all="ignore"):
+        if kind in ("date", "datetime"):
+            return _false_date(raw, worst)
+        code = _missing_code(raw, worst) if kind == "number" else None
+        return code or _flipped_sign(raw, worst) or _other_scale(findings, center, raw, worst)
+
+
+def _false_date(raw: Any, worst: _Measured) -> str | None:
+    value, level = worst.value[0], worst.level[0]
+    if not isinstance(raw, dt.date) or abs(value - level) < 365 * DAY:
+        return None
+    if abs(value) < DAY:
+        return f"{show(raw)} is what a zero timestamp becomes, so the time may be missing. {_advice(repr(plain(raw)))}"
+    if 1 / _NEAR < 1000 * value / level < _NEAR:
+        return f"{show(raw)} looks like a timestamp read in too small a unit, such as seconds as milliseconds."
+    if raw.year == 9999 or (raw.year, raw.month, raw.day) in _PLACEHOLDER_DAYS:
+        return f"{show(raw)} looks like a placeholder date. {_advice(repr(plain(raw)))}"
     return None
+
+
+def _missing_code(raw: Any, worst: _Measured) -> str | None:
+    value, level, fence = worst.value[0], worst.level[0], worst.fence[0]
+    text = str(plain(raw)).removesuffix(".0")
+    is_code = _NINES.fullmatch(text) or raw in _INTEGER_LIMITS or raw == 0
+    # 999 just past a fence at 950 is an ordinary number.
+    is_remote = abs(value - level) > _NEAR * abs(fence - level) > 0 or (value < 0 and fence == 0)
+    is_flipped = text in ("-1", "-9", "-99") and _flipped_sign(raw, worst)
+    if is_code and not is_flipped and (is_remote or len(text.strip("-")) > 3 or text == "-999"):
+        return f"{text} looks like a missing-value code. {_advice(text)}"
+    return None
+
+
+def _advice(code: str) -> str:
+    return f"If it is meant that way, pass exclude=[{code}]."
+
+
+def _flipped_sign(raw: Any, worst: _Measured) -> str | None:
+    if _NEAR**-2 < -worst.value[0] / worst.level[0] < _NEAR**2 and worst.would_pass(-worst.value):
+        return f"{show(raw)} would be ordinary with the opposite sign: the sign may be flipped."
+    return None
+
+
+def _other_scale(findings: Findings, center: FloatArray, raw: Any, worst: _Measured) -> str | None:
+    listed, count = len(findings.flagged.values), int(findings.flagged.counts.sum())
+    if count <= _WORST_READ:
+        factor = _power_of_ten(worst)
+        return factor and f"{show(raw)} is about {factor} the usual level: a slipped decimal point, or another unit?"
+    # A database lists only the worst rows, which would overstate the factor.
+    if listed < count:
+        return None
+    outliers = _Measured.at(findings, center, np.arange(0, listed, math.ceil(listed / _SAMPLED)))
+    # The far end of a long tail is many times the usual level too, but it starts right at the fence.
+    past_fence = outliers.value / outliers.fence
+    if np.median(np.maximum(past_fence, 1 / past_fence)) < _NEAR or not (factor := _power_of_ten(outliers)):
+        return None
+    return f"The flagged values are about {factor} the usual level: those rows may be in another unit."
+
+
+def _power_of_ten(outliers: _Measured) -> str | None:
+    """Words such as "100 times", if that is the outliers' size and dividing by it would put them right."""
+    exponent = np.log10(np.median(outliers.value / outliers.level))
+    if not 0.5 < abs(exponent) < _LARGEST_POWER + 0.5:
+        return None
+    power = round(exponent)
+    if abs(exponent - power) > math.log10(_NEAR) or not outliers.would_pass(outliers.value / 10.0**power):
+        return None
+    fractions = {-1: "a tenth of", -2: "a hundredth of", -3: "a thousandth of"}
+    return f"{10**power:,} times" if power > 0 else fractions.get(power, f"1/{10**-power:,} of")
