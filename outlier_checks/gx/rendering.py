@@ -44,7 +44,7 @@ class Rendering:
     @classmethod
     def _prescriptive_template(cls, renderer_configuration: RendererConfiguration) -> RendererConfiguration:
         result = renderer_configuration.result
-        configuration = renderer_configuration.configuration or (result and result.expectation_config)
+        configuration = renderer_configuration.configuration or (None if result is None else result.expectation_config)
         assert configuration is not None
         renderer_configuration.template_str, params = cls._sentence(configuration, True)
         for name, text in params.items():
@@ -106,7 +106,7 @@ class Rendering:
         lines = [f"{found} in {counted(details['n'], 'row' if _is_multivariate(details) else 'value')}"]
         if details["pvalue"] is not None:
             lines.append(f"p = {details['pvalue']:.2g}")
-        worst = next(iter(details["outliers"]), {})
+        worst = details["outliers"][0] if details["outliers"] else {}
         if fences := _fences(details):
             lines.append(f"fences: {fences}")
         elif fences := _fences(worst):

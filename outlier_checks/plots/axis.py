@@ -1,5 +1,6 @@
 """One axis of a plot: its scale, its ticks and its coordinates."""
 
+import math
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from outlier_checks.plots.ticks import Tick, round_values
+from outlier_checks.plots.ticks import Tick, round_values, short_number
 from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting.scale import Scale
 from outlier_checks.reporting.summary import INK, MUTED, SHADE
@@ -44,17 +45,24 @@ class Axis:
         bulk: FloatArray,
         others: FloatArray,
         fences: ArrayLike = (),
+        is_log: bool = False,
     ) -> None:
         units = variable.units
         self.ax, self.direction, self.units = ax, direction, units
         step = {"number": 1.0, "duration": 1e6}.get(units.kind, DAY)
-        self.scale = scale = Scale.fit(with_ends(bulk), with_ends(others), fences, step)
+        ends = with_ends(bulk), with_ends(others)
+        scale = (
+            Scale.logarithmic(np.concatenate([*ends, fences], axis=None)) if is_log else Scale.fit(*ends, fences, step)
+        )
+        self.scale = scale
         # A date number cannot tell microseconds apart.
         is_dated = units.kind in ("date", "datetime") and scale.high - scale.low > 1e4
         self._offset, self._unit = (float(np.sum(units.offset)), DAY) if is_dated else (0.0, 1)
 
         knots = self.at(scale.knots)
-        if scale.compressed:
+        if is_log:
+            getattr(ax, f"set_{direction}scale")("log", subs=[])
+        elif scale.compressed:
             functions = (
                 lambda at: np.interp(at, knots, scale.positions),
                 lambda to: np.interp(to, scale.positions, knots),
@@ -65,13 +73,22 @@ class Axis:
             (ax.axvspan if direction == "x" else ax.axhspan)(*self.at(stretch), color=SHADE, linewidth=0, zorder=0)
         zone = "" if units.zone is None else f" ({units.zone})"
         getattr(ax, f"set_{direction}label")(variable.name + zone, color=INK, fontsize=FONT_SIZE + 1, **AS_TEXT)
-        self._mark()
+        ticks = sorted(self._powers_of_ten() if is_log else self._round_values())
+        axis = ax.xaxis if direction == "x" else ax.yaxis
+        axis.set_ticks(self.at([tick.value for tick in ticks]), [tick.label for tick in ticks], **AS_TEXT)
 
     def at(self, values: ArrayLike) -> FloatArray:
         """The coordinates of working values. An infinity lands on the edge."""
         return (np.clip(np.asarray(values, float), *self.scale.knots[[0, -1]]) + self._offset) / self._unit
 
-    def _mark(self) -> None:
+    def _powers_of_ten(self) -> list[Tick]:
+        ticks: list[Tick] = []
+        for power in range(math.ceil(math.log10(self.scale.low)), math.floor(math.log10(self.scale.high)) + 1):
+            tick = Tick(10.0**power, short_number(10.0**power))
+            ticks += [tick] * (not ticks or self._apart(tick, ticks[-1]))
+        return ticks
+
+    def _round_values(self) -> list[Tick]:
         scale = self.scale
         candidates = (round_values(self.units, scale.low, scale.high, most) for most in range(8, 0, -1))
         ticks = next((ticks for ticks in candidates if all(self._apart(*pair) for pair in pairwise(ticks))), [])
@@ -81,10 +98,7 @@ class Axis:
             for ends in pairwise(scale.value(np.linspace(far, near, 4))):
                 options = [tick for most in (1, 2, 3) for tick in round_values(self.units, min(ends), max(ends), most)]
                 ticks += [tick for tick in options if all(self._apart(tick, other) for other in ticks)][:1]
-        ticks.sort()
-        axis = self.ax.xaxis if self.direction == "x" else self.ax.yaxis
-        axis.set_ticks(self.at([tick.value for tick in ticks]), [tick.label for tick in ticks], **AS_TEXT)
-        axis.set_tick_params(labelsize=FONT_SIZE, labelcolor=MUTED)
+        return ticks
 
     def _apart(self, one: Tick, other: Tick) -> bool:
         lines = [tick.label.splitlines() for tick in (one, other)]

@@ -14,6 +14,7 @@ from outlier_checks.reporting.summary import BULK, INK, MUTED
 from outlier_checks.units import FloatArray, IntArray
 
 _MAX_GROUPS, _MAX_DOTS, _MAX_NAME = 20, 60, 32
+_WIDELY = 30
 _FILL = "#d3e1f0"
 
 
@@ -43,7 +44,12 @@ def draw(canvas: Canvas) -> None:
             [_quartiles(own, variable.outliers[far]) for own, far in zip(ordinary, outliers, strict=True)]
         )
         bulk = np.concatenate([with_ends(values) for values in ordinary])
-    axis = Axis(ax, "x", variable, bulk, variable.outliers[outlier_lines < _MAX_GROUPS], fences)
+    far = variable.outliers[outlier_lines < _MAX_GROUPS]
+    is_log = _levels_differ_widely(variable, quartiles) and not (bulk <= 0).any() and not (far <= 0).any()
+    if is_log:
+        fences = np.where(fences > 0, fences, -np.inf)
+        canvas.notes.append("log scale")
+    axis = Axis(ax, "x", variable, bulk, far, fences, is_log)
 
     # Lines are placed by share of the height, leaving room at the top for labels.
     pitch = 1 / (len(groups) + 0.4)
@@ -77,6 +83,14 @@ def _chosen(canvas: Canvas) -> IntArray:
     order = "worst first" if canvas.detection.count else "largest first"
     canvas.notes.append(f"{_MAX_GROUPS} of {len(findings.size):,} groups, {order}")
     return np.lexsort((-findings.size, -findings.flagged.counts, -worst))[:_MAX_GROUPS]
+
+
+def _levels_differ_widely(variable: Variable, quartiles: FloatArray) -> bool:
+    """On a linear axis the boxes of the lower groups would then be slivers."""
+    levels = np.fmax.reduce(quartiles, axis=1)
+    levels = levels[levels > 0]
+    is_plain = variable.units.kind == "number" and variable.units.origin is None
+    return is_plain and len(levels) > 1 and bool(levels.max() / _WIDELY > levels.min())
 
 
 def _ordinary(canvas: Canvas, variable: Variable, line_of: np.ndarray, count: int) -> list[FloatArray]:

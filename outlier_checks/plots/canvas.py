@@ -95,15 +95,19 @@ class Canvas:
         low, high = variable.units.restore(lower, 0, math.ceil), variable.units.restore(upper, 0, math.floor)
         digits = digits_to_tell_apart([low, high], 5)
         sides = [("lower fence", lower, low, -1), ("upper fence", upper, high, 1)]
-        for name, fence, value, outward in [("both fences", upper, high, 1)] if lower == upper else sides:
-            if value is None:
-                continue
-            share, text = float(axis.scale.position(fence)), brief(value, digits)
+        sides = [side for side in sides if side[2] is not None]
+        for name, fence, _, _ in sides:
+            (self.ax.axvline if axis.direction == "x" else self.ax.axhline)(float(axis.at(fence)), label=name, **DASHED)
+        captions = [(name, brief(value, digits), fence, outward) for name, fence, value, outward in sides]
+        if len(sides) == 2 and np.ptp(axis.scale.position([lower, upper])) < 0.12:
+            span = " to ".join(dict.fromkeys(text for _, text, _, _ in captions))
+            is_low = axis.scale.position(upper) < 0.6
+            captions = [("fences", span, upper, 1) if is_low else ("fences", span, lower, -1)]
+        for name, text, fence, outward in captions:
+            share = float(axis.scale.position(fence))
             if axis.direction == "x":
-                self.ax.axvline(float(axis.at(fence)), label=name, **DASHED)
                 label = Label(f"{name}\n{text}", share, 1.0, FENCE, ((outward, -1), (-outward, -1)), (3, 28))
             else:
-                self.ax.axhline(float(axis.at(fence)), label=name, **DASHED)
                 label = Label(f"{name} {text}", 0.0, share, FENCE, ((1, outward), (1, -outward)), (3, 16))
             self._fence_labels.append(label)
 

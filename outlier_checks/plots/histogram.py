@@ -41,7 +41,7 @@ def draw(canvas: Canvas) -> None:
         ax.stairs(
             heights, sides, fill=True, color=colour, linewidth=0, label=label, alpha=0.5 if counts is total else 1
         )
-    ax.vlines(sides, 0, np.append(heights, 0), color="white", linewidth=0.6)
+    ax.vlines(sides, 0, np.append(total, 0), color="white", linewidth=0.6)
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.set_ylabel("rows", color=INK, fontsize=FONT_SIZE + 1)
 

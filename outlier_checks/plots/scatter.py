@@ -42,7 +42,7 @@ def draw(canvas: Canvas, x: Hashable) -> None:
     if expected is not None:
         usual = findings.per_outlier(expected) + variable.shift[findings.flagged.groups]
         ends = up.at(usual[canvas.worst]), up.at(variable.outliers[canvas.worst])
-        ax.vlines(labelled, *ends, color=OUTLIER, linewidth=0.7, alpha=0.5)
+        ax.vlines(labelled, *ends, color=OUTLIER, linewidth=0.9, alpha=0.6, zorder=4)
     if has_one_pair:
         canvas.fences(up, variable)
     elif follows_fit and len(groups := _groups_to_fit(canvas)):

@@ -46,11 +46,14 @@ def _numbers(units: Units, low: float, high: float, space: float) -> list[Tick]:
         return [Tick(float(tick - origin), show(tick)) for tick in range(first, origin + int(high) + 1, step)]
     values = [float(index * step) for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
     digits = max(digits_to_tell_apart(values, 3), len(str(int(max(abs(low), abs(high)) / step))))
-    is_short = step >= 1e6 and digits <= 3
     return [
-        Tick(value, f"{value:.3g}".replace("e+0", "e").replace("e+", "e") if is_short else show(value, digits))
-        for value in values
+        Tick(value, short_number(value) if step >= 1e6 and digits <= 3 else show(value, digits)) for value in values
     ]
+
+
+def short_number(value: float) -> str:
+    """Such as 5000 or 2.5e7."""
+    return show(value, 3) if abs(value) < 1e6 else f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
 
 
 def _times(units: Units, low: float, high: float, space: float) -> list[Tick]:

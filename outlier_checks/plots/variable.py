@@ -45,8 +45,7 @@ def judged(detection: Detection) -> Variable:
     findings = detection.findings
     if findings.scored is not None and summary.is_multivariate(detection):
         scores = plain(findings, "distance", by_row(findings, findings.scored.scores.score))
-        limit = findings.limits.figures.get("threshold", scores.upper)
-        return replace(scores, outliers=findings.severity, upper=np.where(findings.limits.assessed, limit, np.inf))
+        return replace(scores, outliers=findings.severity)
     column, groups = findings.column, findings.flagged.groups
     units, shift = column.units, np.zeros(len(findings.size))
     rows, codes = column.points() or (NO_VALUES, np.empty(0, np.intp))

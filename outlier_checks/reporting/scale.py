@@ -47,6 +47,14 @@ class Scale:
             float(high + up[0]),
         )
 
+    @classmethod
+    def logarithmic(cls, values: ArrayLike) -> "Scale":
+        """Logarithmic throughout, with every positive value in view."""
+        finite = _finite(values)
+        low, high = finite[finite > 0].min() / 1.3, finite.max() * 1.3
+        knots = np.geomspace(low, high, int(4 * (np.log2(high) - np.log2(low))) + 2)
+        return cls(knots, np.linspace(0, 1, len(knots)), knots[0], knots[-1])
+
     def position(self, values: ArrayLike) -> FloatArray:
         """An infinity lands on the edge."""
         return np.interp(np.clip(np.asarray(values, float), self.knots[0], self.knots[-1]), self.knots, self.positions)
