@@ -125,7 +125,7 @@ class Detection:
     def details(self) -> dict[str, Any]:
         """The method's evidence, such as the quartiles. With groups it is in `groups` instead."""
         limits = self.findings.limits
-        if self.findings.column.keys is not None or not limits.assessed[0]:
+        if self.findings.column.keys is not None or not (limits.assessed[0] or self.pvalue):
             return {}
         levels = {name: self.findings.column.units.restore(level[0]) for name, level in limits.levels.items()}
         return levels | {name: figure[0].tolist() for name, figure in limits.figures.items()}
@@ -177,7 +177,8 @@ class Detection:
         return wording.describe(self.findings)
 
     def __str__(self) -> str:
-        return "\n".join(self._lines)
+        # Indented, so that the sentences stay apart where a host removes line breaks.
+        return "\n  ".join(self._lines)
 
     def __repr__(self) -> str:
         return f"<Detection {self._lines[0]}>"

@@ -96,7 +96,7 @@ class Findings:
         return self._decisive("statistic")
 
     def _decisive(self, figure: str) -> float | None:
-        figures, assessed = self.limits.figures, np.flatnonzero(self.limits.assessed)
-        if figure not in figures or "pvalue" not in figures or not len(assessed):
+        figures = self.limits.figures
+        if figure not in figures or "pvalue" not in figures or np.isnan(figures["pvalue"]).all():
             return None
-        return float(figures[figure][assessed[np.argmin(figures["pvalue"][assessed])]])
+        return float(figures[figure][np.nanargmin(figures["pvalue"])])

@@ -62,7 +62,7 @@ class Policy:
         unassessed = [detection for detection in exceeded + incomplete if must_assess and detection.reason]
         failure = _explained(exceeded + incomplete * must_assess)
         if exceeded and (allowed := self._allowance()):
-            failure = f"{failure}\nMore than {allowed} allows."
+            failure = f"{failure}\n  That is more than {allowed} allows."
         return Verdict(exceeded, unassessed, failure, None if must_assess else _explained(incomplete))
 
     def _tolerates(self, detection: Detection) -> bool:
@@ -82,6 +82,6 @@ def _explained(detections: list[Detection]) -> str | None:
     texts: list[str] = []
     for detection in detections:
         if texts and sum(map(len, texts)) + len(str(detection)) > _MAX_MESSAGE:
-            return "\n".join([*texts, f"And {counted(len(detections) - len(texts), 'more column')}."])
+            return " \n".join([*texts, f"And {counted(len(detections) - len(texts), 'more column')}."])
         texts.append(str(detection)[:_MAX_MESSAGE])
-    return "\n".join(texts) or None
+    return " \n".join(texts) or None

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from great_expectations.core.metric_domain_types import MetricDomainTypes
 
-from outlier_checks import methods, stored_baseline
+from outlier_checks import stored_baseline
 from outlier_checks.gx.base import (
     ColumnExpectation,
     Count,
@@ -15,7 +15,20 @@ from outlier_checks.gx.base import (
     Text,
     TolerantExpectation,
 )
-from outlier_checks.methods import ESD, IQR, MAD, Auto, ChiSquare, Dixon, Grubbs, Method, ZScore
+from outlier_checks.methods import (
+    ESD,
+    IQR,
+    MAD,
+    Auto,
+    ChiSquare,
+    Dixon,
+    Grubbs,
+    Hampel,
+    Mahalanobis,
+    Method,
+    Regression,
+    ZScore,
+)
 
 
 class ExpectColumnToHaveNoOutliers(RuleExpectation):
@@ -93,29 +106,31 @@ class ExpectColumnToPassEsdTest(ColumnExpectation):
 class ExpectColumnToHaveNoRegressionOutliers(RuleExpectation):
     """No value is far from a robust fit on the columns `on`."""
 
-    method_type = getattr(methods, "Regression", IQR)
+    method_type = Regression
     on: Names
-    alpha: Number = 0.05
+    alpha: Number = Regression.alpha
     log: Flag = False
 
 
 class ExpectColumnToHaveNoSpikes(RuleExpectation):
     """No value is far from its neighbours in the order of `order_by` (`Hampel`)."""
 
-    method_type = getattr(methods, "Hampel", IQR)
+    method_type = Hampel
     order_by: Names
+    window: Count = Hampel.window
+    threshold: Number = Hampel.threshold
 
 
 class ExpectMulticolumnValuesToHaveNoOutliers(TolerantExpectation):
     """No row is far from the others under a robust covariance of `column_list` (`Mahalanobis`)."""
 
-    method_type = getattr(methods, "Mahalanobis", IQR)
+    method_type = Mahalanobis
     domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "column_list", "row_condition", "condition_parser")
     domain_type: ClassVar[MetricDomainTypes] = MetricDomainTypes.MULTICOLUMN
     args_keys: ClassVar[tuple[str, ...]] = ("column_list",)
 
     column_list: list[str]
-    alpha: Number = 0.05
+    alpha: Number = Mahalanobis.alpha
     log: Flag = False
 
     @classmethod

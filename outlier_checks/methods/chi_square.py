@@ -38,15 +38,19 @@ class ChiSquare(SignificanceTest):
         figures = {"uncorrected_pvalue": 2 * _normal_tail(z)}
         return Evidence(z**2, self._sides * sample.size * _normal_tail(z), mean, lambda _: suspects, figures)
 
-    def _assessable(self, size: IntArray) -> tuple[BoolArray, str]:
+    @property
+    def _least_size(self) -> int:
+        return 3 if self.variance is None else 2
+
+    def _can_reject(self, size: IntArray) -> BoolArray:
         if self.variance is not None:
-            return size >= 2, f"the {self.title} needs at least 2 values"
+            return super()._can_reject(size)
         # With the sample's own variance the statistic is at most (n - 1)^2 / n, which puts a floor under p.
         floor = np.where(size >= 3, self._sides * size * _normal_tail((size - 1) / np.sqrt(size)), np.inf)
         # Keep as many groups as can still reach alpha once it is shared among them.
         ascending = np.sort(floor)
         reachable = ascending[np.searchsorted(ascending, ascending, side="right") * ascending < self.alpha]
-        return floor <= reachable.max(initial=-1), f"too few values for the {self.title} to reach p below alpha"
+        return floor <= reachable.max(initial=-1)
 
 
 def _normal_tail(z: FloatArray) -> FloatArray:

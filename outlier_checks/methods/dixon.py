@@ -11,7 +11,7 @@ from outlier_checks.errors import DataError
 from outlier_checks.methods.significance import Evidence, SignificanceTest
 from outlier_checks.parameters import one_of
 from outlier_checks.sample import Sample
-from outlier_checks.units import BoolArray, FloatArray, IntArray
+from outlier_checks.units import FloatArray, IntArray
 
 Ratio = Literal["auto", "r10", "r11", "r21", "r22"]
 
@@ -43,9 +43,9 @@ class Dixon(SignificanceTest):
             return np.where(size > 10, 2, 1), np.where(size > 13, 2, np.where(size > 7, 1, 0))
         return np.full(len(size), int(self.ratio[1])), np.full(len(size), int(self.ratio[2]))
 
-    def _assessable(self, size: IntArray) -> tuple[BoolArray, str]:
-        needed = 3 if self.ratio == "auto" else int(self.ratio[1]) + int(self.ratio[2]) + 2
-        return size >= needed, f"{self.title} needs at least {needed} values"
+    @property
+    def _least_size(self) -> int:
+        return 3 if self.ratio == "auto" else int(self.ratio[1]) + int(self.ratio[2]) + 2
 
     def _examine(self, sample: Sample) -> Evidence:
         low, high = sample.tails(3)
@@ -64,8 +64,7 @@ class Dixon(SignificanceTest):
 
         statistic, suspects = self._more_extreme(ratio(low, high), ratio(high, low), low[:, 0], high[:, 0])
         pvalue = np.ones(len(size))
-        assessed, _ = self._assessable(size)
-        for n in np.unique(size[assessed]):
+        for n in np.unique(size[size >= self._least_size]):
             alike = np.flatnonzero(size == n)
             shape = int(n), int(neighbour[alike[0]]), int(trimmed[alike[0]])
             pvalue[alike] = self._sides * one_sided_pvalue(statistic[alike], *shape)

@@ -102,7 +102,7 @@ def _repeat_penalty(remaining: IntArray, tried: BoolArray, sides: int) -> FloatA
     """The factor by which the later steps raise the rejection rate on normal data above that of Grubbs' test.
 
     Rosner's critical values assume it is 1, but it is about 2 for 15 values or fewer. The curve is fitted to
-    simulations at alpha = 0.05; tests/test_error_rates.py checks it.
+    simulations at alpha = 0.05; tests/core/test_error_rates.py checks it.
     """
     left, step = remaining[:, 1:], np.arange(1, remaining.shape[1])
     extra = 6.2 / left**1.23 * np.exp(-0.068 * left * np.log(step)) * (1 if sides == 2 else 0.75 * step**-0.4)

@@ -58,9 +58,12 @@ class SignificanceTest(ColumnMethod):
     @abstractmethod
     def _examine(self, sample: Sample) -> Evidence: ...
 
-    def _assessable(self, size: IntArray) -> tuple[BoolArray, str]:
-        """The groups in which the test could reject, and why the others cannot."""
-        return size >= 3, f"{self.title} needs at least 3 values"
+    @property
+    def _least_size(self) -> int:
+        return 3
+
+    def _can_reject(self, size: IntArray) -> BoolArray:
+        return size >= self._least_size
 
     def _more_extreme(
         self, low_statistic: FloatArray, high_statistic: FloatArray, smallest: FloatArray, largest: FloatArray
@@ -78,9 +81,14 @@ class SignificanceTest(ColumnMethod):
 
     def limits(self, sample: Sample) -> Limits:
         evidence = self._examine(sample)
-        assessed, reason = self._assessable(sample.size)
+        defined, assessed = sample.size >= self._least_size, self._can_reject(sample.size)
+        reason = f"{self.title} needs at least {self._least_size} values"
+        if (defined & ~assessed).any():
+            reason = f"too few values for the {self.title} to reach p below alpha"
         adjusted, tests_left = holm(np.minimum(evidence.pvalue, 1), assessed)
         rejected = adjusted < self.alpha
+        if len(defined) == 1 and defined[0]:
+            adjusted = np.minimum(evidence.pvalue, 1)
         low, high = evidence.suspects(self.alpha / tests_left)
         no_fence = np.full(len(assessed), np.inf)
         return Limits(
@@ -91,7 +99,7 @@ class SignificanceTest(ColumnMethod):
             center=evidence.center,
             fences=(-no_fence, no_fence),
             finding="too extreme",
-            figures={"statistic": np.where(assessed, evidence.statistic, np.nan), "pvalue": adjusted}
+            figures={"statistic": np.where(defined, evidence.statistic, np.nan), "pvalue": adjusted}
             | dict(evidence.figures),
         )
 

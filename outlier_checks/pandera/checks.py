@@ -3,9 +3,20 @@
 import os
 from typing import TYPE_CHECKING, Unpack
 
-from outlier_checks import methods
 from outlier_checks.core import Columns
-from outlier_checks.methods import ESD, IQR, MAD, Auto, ChiSquare, Dixon, Grubbs, ZScore
+from outlier_checks.methods import (
+    ESD,
+    IQR,
+    MAD,
+    Auto,
+    ChiSquare,
+    Dixon,
+    Grubbs,
+    Hampel,
+    Mahalanobis,
+    Regression,
+    ZScore,
+)
 from outlier_checks.methods.dixon import Ratio
 from outlier_checks.methods.iqr import Quartiles
 from outlier_checks.pandera.check import OutlierCheck, registered
@@ -80,21 +91,23 @@ def passes_esd_test(
 
 @registered
 def no_regression_outliers(
-    on: Columns, alpha: float = 0.05, log: bool = False, **options: Unpack[RuleOptions]
+    on: Columns, alpha: float = Regression.alpha, log: bool = False, **options: Unpack[RuleOptions]
 ) -> OutlierCheck:
     """No value is far from a robust fit on the columns `on`."""
-    return OutlierCheck(no_regression_outliers, methods.Regression, on=on, alpha=alpha, log=log, **options)
+    return OutlierCheck(no_regression_outliers, Regression, on=on, alpha=alpha, log=log, **options)
 
 
 @registered
 def no_multivariate_outliers(
-    columns: Columns, alpha: float = 0.05, log: bool = False, **options: Unpack[ToleranceOptions]
+    columns: Columns, alpha: float = Mahalanobis.alpha, log: bool = False, **options: Unpack[ToleranceOptions]
 ) -> OutlierCheck:
     """At frame level: no row is far from the others under a robust covariance of `columns`."""
-    return OutlierCheck(no_multivariate_outliers, methods.Mahalanobis, columns=columns, alpha=alpha, log=log, **options)
+    return OutlierCheck(no_multivariate_outliers, Mahalanobis, columns=columns, alpha=alpha, log=log, **options)
 
 
 @registered
-def no_spikes(order_by: Columns, **options: Unpack[RuleOptions]) -> OutlierCheck:
+def no_spikes(
+    order_by: Columns, window: int = Hampel.window, threshold: float = Hampel.threshold, **options: Unpack[RuleOptions]
+) -> OutlierCheck:
     """No value is far from its neighbours in the order of `order_by` (`Hampel`)."""
-    return OutlierCheck(no_spikes, methods.Hampel, order_by=order_by, **options)
+    return OutlierCheck(no_spikes, Hampel, order_by=order_by, window=window, threshold=threshold, **options)

@@ -3,10 +3,8 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.editing import Change
@@ -78,6 +76,6 @@ def changed_arrow(column: Any, change: Change) -> Any:
         values = [int(value) for value in change.scalars(1)]
     else:
         values = change.times(getattr(kind, "unit", "D"))
-    mask = np.zeros(len(column), bool)
-    mask[change.positions] = True
-    return pc.replace_with_mask(column, pa.array(mask), pa.array(values, kind))
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    joined = pa.chunked_array([*chunks, pa.array(values, kind)]).take(change.sources(len(column)))
+    return joined if isinstance(column, pa.ChunkedArray) else joined.combine_chunks()

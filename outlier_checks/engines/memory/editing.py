@@ -35,6 +35,12 @@ class Change:
         span = np.iinfo(dtype)
         return bool(((self.new % 1 == 0) & (span.min <= self.new) & (self.new <= span.max)).all())
 
+    def sources(self, height: int) -> IntArray:
+        """Where each row's value is once the new ones are appended. Gathering works on more types than scattering."""
+        sources = np.arange(height)
+        sources[self.positions] = height + np.arange(len(self.positions))
+        return sources
+
     def floats(self, dtype: Any) -> Any:
         assert self.new is not None
         exact = self.new + (0 if self.units.origin is None else self.units.origin[self.groups].astype(float))
@@ -90,7 +96,8 @@ def changed(array: Any, change: Change) -> Any:
         unit = np.datetime_data(dtype)[0] if is_numpy else dtype.unit
         times = change.times(unit if unit in _TICK else "D")
         # NumPy would cut a Timestamp to microseconds.
-        array[positions] = [time.to_numpy() if is_numpy and hasattr(time, "to_numpy") else time for time in times]
+        exact = [time.to_numpy() if hasattr(time, "to_numpy") else time for time in times]
+        array[positions] = exact if is_numpy else pd.array(times, dtype)
     elif change.new is None:
         array[positions] = np.nan if array.dtype.kind == "f" else None
     elif array.dtype.kind == "f":

@@ -108,7 +108,4 @@ def _changed(series: pl.Series, change: Change) -> pl.Series:
         values = [int(value) for value in change.scalars(1)]
     else:
         values = change.times(getattr(dtype, "time_unit", "D"))
-    # Appended and then gathered, since scatter does not take every type.
-    sources = np.arange(len(series))
-    sources[change.positions] = len(series) + np.arange(len(change.positions))
-    return pl.concat([series, pl.Series(series.name, values, dtype)]).gather(sources)
+    return pl.concat([series, pl.Series(series.name, values, dtype)]).gather(change.sources(len(series)))

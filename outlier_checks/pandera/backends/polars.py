@@ -34,10 +34,10 @@ class PolarsBackend(Backend):
         return CheckResult(output, _Collected(pl.DataFrame({CHECK_OUTPUT_KEY: [False]})), self.data, cases.lazy())
 
 
-def _drop(data: pl.LazyFrame, failures: list[Failure], drop_others: Callable[[Any], Any]) -> pl.LazyFrame:
-    frame = data.collect()
-    kept: pl.LazyFrame = drop_others(frame.with_columns(pl.Series(MARK, rows_to_drop(frame, failures))).lazy())
-    return kept.filter(~pl.col(MARK)).drop(MARK)
+def _drop(data: Any, failures: list[Failure], drop_others: Callable[[Any], Any]) -> Any:
+    frame = data.lazy().collect()
+    kept = drop_others(frame.with_columns(pl.Series(MARK, rows_to_drop(frame, failures)))).filter(~pl.col(MARK))
+    return kept.drop(MARK).lazy() if isinstance(data, pl.LazyFrame) else kept.drop(MARK)
 
 
-repair_dropping(PolarsSchemaBackend, _drop)
+repair_dropping(PolarsSchemaBackend, _drop, lambda data: data.lazy())

@@ -5,10 +5,9 @@
 - The message lists every failure case, however many there are.
 """
 
-import copy
 from collections.abc import Callable
 from functools import wraps
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from pandera.errors import SchemaErrors
@@ -32,8 +31,7 @@ def repair_dropping(backend: Any, drop: Drop, native: Callable[[Any], Any] = lam
         ours = [error for error in errors if _is_ours(error.check)]
         if not ours:
             return original(self, check_obj, error_handler)
-        others = copy.copy(error_handler)
-        others.schema_errors = [error for error in errors if not _is_ours(error.check)]
+        others = SimpleNamespace(schema_errors=[error for error in errors if not _is_ours(error.check)])
 
         def drop_others(data: Any) -> Any:
             return original(self, data, others) if others.schema_errors else data
