@@ -1,7 +1,7 @@
 """Running a method that scores rows, under the same rules for missing and infinite values as the others."""
 
 from collections.abc import Hashable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,14 @@ def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names,
         order, placed = _order(table, ordering)
         usable &= placed
     positions = np.flatnonzero(usable)
+    taken = slice(None) if len(positions) == len(usable) else positions
     rows = Rows(
         names,
         tuple(column.units for column in columns),
-        np.stack([column[positions] for column in values]).T,
-        None if order is None else order[positions],
-        codes[positions],
-        np.bincount(codes[positions], minlength=len(rows_per_group)),
+        np.stack([column[taken] for column in values]).T,
+        None if order is None else order[taken],
+        codes[taken],
+        rows_per_group - np.bincount(codes[~usable], minlength=len(rows_per_group)),
     )
     with np.errstate(all="ignore"):
         scores = method.score(rows)
@@ -84,14 +85,31 @@ def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names,
 
 
 def _order(table: MemoryTable, names: Names) -> tuple[IntArray, BoolArray]:
-    """Each row's rank, and whether it has all of its keys."""
+    """Whole numbers that sort as the rows do, and whether each row has all of its keys."""
     keys = {name: _sortable(name, table.key(name)) for name in names}
     placed = np.logical_and.reduce([~np.asarray(pd.isna(key)) for key in keys.values()])
-    return group_rows(names, keys.__getitem__).codes, placed
+    ticks = _ticks(keys[names[0]]) if len(names) == 1 else None
+    return group_rows(names, keys.__getitem__).codes if ticks is None else ticks, placed
 
 
-def _sortable(name: Hashable, key: object) -> object:
+def _ticks(key: Any) -> IntArray | None:
+    """Times and numbers sort by their own bits, which spares ranking them."""
+    if key.dtype.kind in "mM" and isinstance(key.dtype, np.dtype | pd.DatetimeTZDtype):
+        return np.asarray(key if isinstance(key, np.ndarray) else key.tz_convert(None)).view(np.int64)
+    if isinstance(key.dtype, pd.ArrowDtype) and key.dtype.kind in "imM":
+        storage = "int32" if key.dtype.pyarrow_dtype.bit_width == 32 else "int64"
+        return key.__arrow_array__().cast(storage).fill_null(0).to_numpy().astype(np.int64, copy=False)
+    if not isinstance(key, np.ndarray) or key.dtype.kind not in "if":
+        return None
+    if key.dtype.kind == "i":
+        return key.astype(np.int64, copy=False)
+    return np.abs(key, dtype=float).view(np.int64) * np.where(key < 0, -1, 1)
+
+
+def _sortable(name: Hashable, key: Any) -> Any:
     """Text sorts by letter, so it is taken only if it spells ISO 8601 times."""
+    if key.dtype.kind in "iufmM":
+        return key
     column = pd.Series(key, copy=False)
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     if is_category and column.cat.ordered:

@@ -19,6 +19,14 @@ _SHORTEST_TREND = 5
 """With fewer readings a spike would set the slope."""
 _ABRUPT = 0.5
 """A spike gains, and then loses, at least this share of its height in one move."""
+_ABRUPT_END = 0.7
+"""The first and last readings have one side only, and must jump this much from their very neighbour."""
+_LONE = 2 / 3
+"""Past this many median moves from both neighbours, per unit of threshold, a curve does not excuse a reading."""
+_SLOPE_GAIN = 0.8
+"""A slope is taken out if that shrinks the window's deviation to this share; a zigzag can fake one."""
+_BURST = 2.0
+"""A window's own deviation is rough, so it counts only from this many times the background noise."""
 _CELLS = 1 << 18
 _HUGE, _SHRINK = 1e290, 2.0**-64
 
@@ -106,19 +114,27 @@ class Hampel(RowMethod):
         first = np.clip(chosen - width // 2, readings.starts[group], readings.stops[group] - width)
         own, offsets = readings.values[chosen], (first - chosen)[:, None] + np.arange(width)
         windows = readings.values[chosen[:, None] + offsets]
-        windows -= _median(np.diff(windows))[:, None] * offsets
-        expected = _median(windows)
-        scale = np.maximum(MEDIAN_DEVIATION_TO_SD * _median(abs(windows - expected[:, None])), noise)
+        levelled = windows - _median(np.diff(windows))[:, None] * offsets
+        windows = np.where((_deviation(levelled) < _SLOPE_GAIN * _deviation(windows))[:, None], levelled, windows)
+        expected, local = _median(windows), _deviation(windows)
+        height = abs(own - expected)
+
+        # Moves count as positive if they lead out to the reading, or back from it.
+        is_before, is_adjacent = offsets[:, 1:] <= 0, (offsets[:, 1:] == 0) | (offsets[:, 1:] == 1)
+        moves = np.diff(windows) * np.sign(own - expected)[:, None] * np.where(is_before, 1, -1)
+        adjacent = np.where(is_adjacent, moves, np.inf).min(axis=1)
+        is_lone = adjacent > _LONE * self.threshold * _median(abs(moves))
+        scale = np.where((local > _BURST * noise) & ~is_lone, local, noise)
         scale = np.maximum(scale, readings.precision * abs(expected))
 
-        height = abs(own - expected)
-        moves = np.diff(windows) * np.sign(own - expected)[:, None]
-        is_before, place = offsets[:, 1:] <= 0, chosen - first
-        rise, fall = np.where(is_before, moves, 0).max(axis=1), np.where(is_before, 0, -moves).max(axis=1)
-        # The first and last readings have one side only, and must jump from their very neighbour.
-        jump = np.select([place == 0, place == width - 1], [-moves[:, 0], moves[:, -1]], np.minimum(rise, fall))
+        jump = np.minimum(np.where(is_before, moves, 0).max(axis=1), np.where(is_before, 0, moves).max(axis=1))
+        is_abrupt = np.where(is_adjacent.sum(axis=1) == 1, adjacent >= _ABRUPT_END * height, jump >= _ABRUPT * height)
         # What is not abrupt is a swell or a new level, so its fences make room for it.
-        return expected, np.where(jump >= _ABRUPT * height, scale, np.maximum(scale, 1.01 * height / self.threshold))
+        return expected, np.where(is_abrupt, scale, np.maximum(scale, 1.01 * height / self.threshold))
+
+
+def _deviation(windows: FloatArray) -> FloatArray:
+    return MEDIAN_DEVIATION_TO_SD * _median(abs(windows - _median(windows)[:, None]))
 
 
 def _median(windows: FloatArray) -> FloatArray:

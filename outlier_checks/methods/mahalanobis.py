@@ -88,6 +88,5 @@ def _without(whitening: FloatArray, offsets: FloatArray, columns: list[int]) -> 
     """The squared distance in the other columns alone, and the offsets that those imply for `columns`."""
     rest = offsets.copy()
     rest[columns] = 0
-    implied = np.linalg.lstsq(whitening[:, columns], -whitening @ rest, rcond=0)[0]
-    rest[columns] = implied
-    return float(np.sum((whitening @ rest) ** 2)), implied
+    rest[columns] = np.linalg.lstsq(whitening[:, columns], -whitening @ rest, rcond=0)[0]
+    return float(np.sum((whitening @ rest) ** 2)), rest[columns]

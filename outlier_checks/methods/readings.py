@@ -10,11 +10,14 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 _BLOCK = 64
 """Moves per estimate of the noise."""
-_QUARTILE_TO_SD = 1 / 1.6268
+_MOVE_TO_SD = 1 / 1.6268
 """The upper quartile of the moves between independent normal readings is 1.6268 standard deviations."""
+_BEND_TO_SD = 1.25 / 2.8178
+"""Likewise for bends, and a quarter more, at which both estimates agree on a random walk."""
 _SPIKE_MOVES = 4
 """However short the series, this many of its largest moves stay out of the estimate."""
-_COMMON_MOVES, _COMMON_SHARE = 10, 0.02
+_COMMON = ((10, 0.02), (5, 0.1))
+"""A step is common if it reaches both the number and the share of moves in one of these pairs."""
 _FINE_STEPS = 20
 _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD = 0.55, 0.25
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -48,10 +51,32 @@ def in_order(rows: Rows, least: int) -> tuple[Readings, BoolArray, IntArray]:
 
 
 def _sequence(times: IntArray, groups: IntArray, count: int) -> IntArray:
-    sequence = np.arange(len(times)) if (times[1:] >= times[:-1]).all() else np.argsort(times)
+    """The rows by group, then by time."""
+    sequence = np.arange(len(times))
+    if not (times[1:] >= times[:-1]).all():
+        sequence = _argsort(times, sequence)
     if count > 1:
         # NumPy sorts small integers by radix.
         sequence = sequence[np.argsort(groups.astype(np.min_scalar_type(count))[sequence], kind="stable")]
+    return sequence
+
+
+def _argsort(times: IntArray, positions: IntArray) -> IntArray:
+    """A plain sort is several times faster than `argsort`, so the position rides in the low bits."""
+    bits, earliest = len(times).bit_length(), int(times.min())
+    if (span := int(times.max()) - earliest) >= 2**63:
+        return np.argsort(times)
+    # Dropping low bits can only turn a difference into a tie.
+    lost = max(span.bit_length() + bits - 63, 0)
+    keys = times - earliest
+    keys >>= lost
+    keys <<= bits
+    keys |= positions
+    keys.sort()
+    sequence = keys & ((1 << bits) - 1)
+    keys >>= bits
+    if lost and (keys[1:] == keys[:-1]).any():
+        sequence = sequence[np.argsort(times[sequence], kind="stable")]
     return sequence
 
 
@@ -86,16 +111,22 @@ def background_noise(readings: Readings, level: FloatArray) -> FloatArray:
     """
     values, starts, stops, precision = readings
     size = stops - starts
-    moves = np.abs(np.diff(values, append=values[-1]))
-    moves[moves <= precision * np.abs(values)] = 0
-    moves[stops - 1] = 0
+    moves, bends = np.zeros((2, len(values)))
+    np.subtract(values[1:], values[:-1], out=moves[:-1])
+    np.subtract(moves[1:], moves[:-1], out=bends[:-1])
+    moves[stops - 1], bends[stops - 2] = 0, np.inf
+    for changes in (moves, bends):
+        np.abs(changes, out=changes)
+        changes *= changes > precision * np.abs(values)
 
     count = -(-size // _BLOCK)
     group, first = np.arange(len(size)).repeat(count), np.cumsum(count) - count
     begins = starts[group] + (np.arange(len(group)) - first[group]) * _BLOCK
     length = np.minimum(size - 1, _BLOCK)[group]
     # A last block that is short reaches back for its full share of moves.
-    noise = _upper_quartiles(moves, np.minimum(begins, stops[group] - 1 - length), length) * _QUARTILE_TO_SD
+    blocks = np.minimum(begins, stops[group] - 1 - length), length
+    # A trend widens the moves, but not the bends from one move to the next.
+    noise = np.minimum(_upper_quartiles(moves, *blocks) * _MOVE_TO_SD, _upper_quartiles(bends, *blocks) * _BEND_TO_SD)
 
     same = group[1:] == group[:-1]
     noise = np.maximum.reduce([noise, np.append(noise[1:] * same, 0), np.append(0, noise[:-1] * same)])
@@ -129,6 +160,6 @@ def _rounding(readings: Readings, moves: FloatArray, level: FloatArray) -> Float
     is_taken = np.logical_or.reduceat((shifts > bound / 2) & (shifts <= bound), starts)
     multiple = np.abs(values[starts]) / step
     is_fine = (multiple > _FINE_STEPS - 0.5) & (np.abs(multiple - np.rint(multiple)) < 0.01)
-    is_common = occurrences >= np.maximum(_COMMON_MOVES, _COMMON_SHARE * size)
+    is_common = np.any([occurrences >= np.maximum(least, share * size) for least, share in _COMMON], axis=0)
     share = np.where(is_common, _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD * (is_taken | is_fine))
     return np.where(np.isfinite(step), share * step, 0)

@@ -61,8 +61,12 @@ class Regression(RowMethod):
         upper = unwatched if self.side == "lower" else model.working(0, fitted + model.reach, rows.groups)
 
         def explain(row: int) -> str:
+            if reason := model.without_logarithm(row):
+                return reason
+            if np.isnan(expected[row]):
+                return model.reading(1 + int(abs(rows.values[row, 1:]).argmax()), row)
             digits = digits_to_tell_apart([rows.values[row, 0], expected[row]], 5)
-            return model.without_logarithm(row) or f"expected {model.shown(0, expected[row], row, digits)}"
+            return f"expected {model.shown(0, expected[row], row, digits)}"
 
         limits = model.limits("a regression", f"far from the fit on {show(', '.join(map(str, self._predictors)))}")
         return Scores(limits, model.flagged, model.score, expected, lower, upper, explain)

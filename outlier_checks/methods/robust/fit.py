@@ -55,12 +55,13 @@ class Fit(NamedTuple):
     It is lower triangular, so the last entry is the last column's residual on the others.
 
     Attributes:
+        rows: How many were fitted.
         dimensions: How many directions a distance is measured in. Constant and collinear columns add none.
         freedom: Degrees of freedom of the fitted spread.
         is_exact: In some measured direction the fitted rows have no spread.
     """
 
-    count: IntArray  # type: ignore[assignment]
+    rows: IntArray
     mean: FloatArray
     whitening: FloatArray
     dimensions: FloatArray
@@ -72,7 +73,7 @@ class Fit(NamedTuple):
 
     def measure(self, cloud: Cloud) -> tuple[FloatArray, FloatArray]:
         """Each row's squared distance, as a share of the fitted rows' sum of squares, and its leverage."""
-        white, base = self.whiten(cloud), 1 / self.count[:, None]
+        white, base = self.whiten(cloud), 1 / self.rows[:, None]
         if cloud.is_regression:
             return white[:, -1] ** 2, base + squared_lengths(white[:, :-1])
         return squared_lengths(white), base

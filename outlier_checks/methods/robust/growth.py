@@ -12,7 +12,7 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 NEAR = 0.005
 """A row with a larger p-value always joins the fit."""
 _SPARE = 0.1
-"""The share of alpha that is risked on stopping too early."""
+"""Divided by k squared, the share of alpha that is risked on stopping k rows early."""
 _SETTLED = 0.001
 """A fit has settled when it would gain no more than this share of its rows."""
 
@@ -27,10 +27,10 @@ def grow(cloud: Cloud, start: BoolArray, level: float) -> BoolArray:
         ratios = np.where(outside, fit.ratios(part), np.inf)
         joining = outside & (ratios <= fit.critical(NEAR))
 
-        settled = np.flatnonzero(np.count_nonzero(joining, axis=1) <= _SETTLED * fit.count)
-        fit, ratios, size = Fit(*(item[settled] for item in fit)), ratios[settled], part.size[settled]
+        settled = np.flatnonzero(np.count_nonzero(joining, axis=1) <= _SETTLED * fit.rows)
+        fit, ratios, size = Fit._make(item[settled] for item in fit), ratios[settled], part.size[settled]
         nearest = ratios.min(axis=1)
-        by_chance = _log_chance(fit, nearest, size) > np.log(_SPARE * level * size)
+        by_chance = _log_chance(fit, nearest, size) > np.log(_SPARE * level * size / (size - fit.rows) ** 2)
         reach = np.maximum(fit.critical(level), nearest[:, None])
         joining[settled] = by_chance[:, None] & outside[settled] & (ratios <= reach)
 
@@ -48,7 +48,7 @@ def _log_chance(fit: Fit, nearest: FloatArray, size: IntArray) -> FloatArray:
     """
     from scipy.special import betaincinv, erfcx, gammaln
 
-    k, freedom = size - fit.count, fit.freedom
+    k, freedom = size - fit.rows, fit.freedom
     t = np.sqrt(freedom * (1 / betaincinv(freedom / 2, 0.5, fit.tail(nearest)) - 1))
     peak = np.zeros(len(k))
     for _ in range(6):

@@ -7,16 +7,16 @@ import numpy as np
 from outlier_checks.formatting import counted, show
 from outlier_checks.limits import Limits
 from outlier_checks.methods.precision import relative_noise
-from outlier_checks.methods.robust.batches import Batch, Source, batches
+from outlier_checks.methods.robust.batches import FARTHEST, Batch, Source, batches
 from outlier_checks.methods.robust.fit import Cloud, Fit, deleted_ratios, fit_rows
 from outlier_checks.methods.robust.growth import NEAR, grow
 from outlier_checks.methods.robust.search import SAMPLE, find_bulk
 from outlier_checks.sample import Rows
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
-_SEARCH_ROWS = 100_000
+_SEARCH_ROWS = 30_000
 """Random starts times the rows searched, between these bounds on the starts."""
-_FEWEST_STARTS, _MOST_STARTS = 3, 200
+_FEWEST_STARTS, _MOST_STARTS = 3, 50
 _REFITS = 5
 _ROUNDED_ROWS, _ROUNDED_SHARE = 3, 0.02
 """This many rows one step off an exact relation show that the values are rounded."""
@@ -52,7 +52,7 @@ class Model:
         # A point in time has no natural zero, so it has no logarithm either.
         self.logged = [design.log and units.kind in ("number", "duration") for units in rows.units]
         self.values = np.stack([self._fitted_scale(column) for column in range(columns)])
-        self._no_log = np.isnan(self.values).any(axis=0)
+        self._no_log = np.logical_or.reduce(np.isnan(self.values))
         usable = rows.size - np.bincount(rows.groups[self._no_log], minlength=len(rows.size))
         self._needed = 2 * columns + 3
         self.assessed = usable >= self._needed
@@ -143,7 +143,7 @@ class Model:
             allowance = fit.allowance(leverage, kept, self._level)
             # An outlier that is still in the fit distorts the expected values, and may hide another.
             leaving = kept & (distance > allowance)
-            leaving &= (fit.count - leaving.sum(axis=1) >= cloud.columns + 2)[:, None]
+            leaving &= (fit.rows - leaving.sum(axis=1) >= cloud.columns + 2)[:, None]
             if not (refits_left and leaving.any()):
                 break
             kept = kept & ~leaving
@@ -168,6 +168,7 @@ class Model:
         weight, scale = fit.whitening[:, -1, -1:], batch.scale[:, -1:]
         slopes = -fit.whitening[:, -1, :-1] / weight
         expected = fit.mean[:, -1:] + np.einsum("gc,gcr->gr", slopes, values[:, :-1] - fit.mean[:, :-1, None])
+        present &= (abs(values[:, :-1]) < FARTHEST).all(axis=1)  # a clipped predictor gives a false prediction
         rows = batch.rows[present]
         self.expected[rows] = (2 * (batch.center[:, -1:] / 2 + scale * expected))[present]
         self.reach[rows] = (np.sqrt(allowance) / abs(weight) * scale * 2)[present]

@@ -14,6 +14,8 @@ _SAMPLE_PER_COLUMN = 20
 _CONCENTRATIONS = 3
 _DIRECTIONS = 6
 _TURNS = 6
+_PROBES = 10
+_CLUSTER_RADII = 10
 
 
 def find_bulk(cloud: Cloud, level: float, starts: int) -> BoolArray:
@@ -44,38 +46,55 @@ def _tightest_majority(cloud: Cloud, starts: int) -> BoolArray:
     groups, tries = np.arange(len(cloud.size)), starts + 1
     draws = np.random.default_rng(0).random((starts, cloud.values.shape[2]))
     tried = cloud.take(groups.repeat(tries))
-    real, majority = tried.real, tried.majority
+    real = tried.real
     kept = lowest(np.tile(np.vstack([draws[:1], draws]), (len(groups), 1)), real, np.full(len(real), cloud.columns + 1))
     kept[::tries] = lowest(squared_lengths(cloud.values), cloud.real, cloud.majority)
-    for _ in range(_CONCENTRATIONS):
-        fit = fit_rows(tried, kept)
-        distance, _ = fit.measure(tried)
-        kept = lowest(distance, real, majority)
-
-    scales = -np.log(abs(np.diagonal(fit.whitening, axis1=1, axis2=2)))
-    scales += np.log(at(np.sort(np.where(real, distance, np.inf), axis=1), majority - 1) + 1e-30)[:, None] / 2
-    volume = scales[:, -1] if cloud.is_regression else scales.sum(axis=1)
+    kept, volume = _concentrate(tried, kept, real)
     return kept[groups * tries + volume.reshape(-1, tries).argmin(axis=1)]
 
 
-def _without_cluster(cloud: Cloud, kept: BoolArray, level: float) -> BoolArray:
-    """A dense cluster of bad rows can be part of the tightest majority, and then makes the kept rows lopsided.
+def _concentrate(cloud: Cloud, kept: BoolArray, among: BoolArray) -> tuple[BoolArray, FloatArray]:
+    """Refit a few times to the majority nearest the fit. Returns it, and the logarithm of the volume it fills."""
+    for _ in range(_CONCENTRATIONS):
+        fit = fit_rows(cloud, kept)
+        distance, _ = fit.measure(cloud)
+        kept = lowest(distance, among, cloud.majority)
+    variance = np.where(kept, distance, 0).sum(axis=1) / kept.sum(axis=1) + 1e-30
+    scales = np.log(variance)[:, None] / 2 - np.log(abs(np.diagonal(fit.whitening, axis1=1, axis2=2)))
+    return kept, scales[:, -1] if cloud.is_regression else scales.sum(axis=1)
 
-    So cut them in two across their most skewed direction and grow each part. One that reaches a majority and
-    rejects some of the kept rows replaces them.
+
+def _without_cluster(cloud: Cloud, kept: BoolArray, level: float) -> BoolArray:
+    """A dense cluster of bad rows can be part of the tightest majority.
+
+    So start again without each likely place: the densest spot, and either side of the most skewed direction.
+    A fit that rejects some of those rows replaces the first.
     """
     position = _most_skewed(fit_rows(cloud, kept).whiten(cloud) * kept[:, None], kept)
-    best = kept
-    for side in (-position, position):
-        count = np.maximum(np.count_nonzero(kept & (side < 0), axis=1), cloud.columns + 2)
-        rival = grow(cloud, lowest(side, kept, count), level)
-        groups = np.flatnonzero((rival.sum(axis=1) >= cloud.majority) & (kept & ~rival).any(axis=1))
+    best = kept.copy()
+    for suspect in (kept & (position < 0), kept & (position > 0), _densest(cloud, kept)):
+        others = cloud.real & ~suspect
+        groups = np.flatnonzero((others.sum(axis=1) >= cloud.majority) & (kept & others).any(axis=1))
         part = cloud.take(groups)
-        fit = fit_rows(part, rival[groups])
-        rejected = (kept & ~rival)[groups] & (fit.ratios(part) > fit.critical(level))
-        wins = np.isin(np.arange(len(kept)), groups[rejected.any(axis=1)])
-        best = np.where(wins[:, None], rival, best)
+        rival = grow(part, _concentrate(part, (kept & others)[groups], others[groups])[0], level)
+        fit = fit_rows(part, rival)
+        wins = (suspect[groups] & ~rival & (fit.ratios(part) > fit.critical(level))).any(axis=1)
+        best[groups[wins]] = rival[wins]
     return best
+
+
+def _densest(cloud: Cloud, kept: BoolArray) -> BoolArray:
+    """The kept rows around the probe row whose neighbours are closest, but never so many that no majority is left."""
+    ranks = ((np.arange(_PROBES) + 0.5) / _PROBES * kept.sum(axis=1)[:, None]).astype(np.intp)
+    probes = np.take_along_axis(np.argsort(~kept, axis=1, kind="stable"), ranks, axis=1)
+    centers = np.take_along_axis(cloud.values, probes[:, None], axis=2)
+    distances = np.where(kept, 0, np.inf)[:, None].repeat(_PROBES, axis=1)
+    for column in range(cloud.columns):
+        distances += (cloud.values[:, None, column] - centers[:, column, :, None]) ** 2
+    radii = at(np.sort(distances, axis=2), cloud.size[:, None] // _PROBES + 1)
+    nearest = distances[np.arange(len(kept)), radii.argmin(axis=1)]
+    within = nearest <= _CLUSTER_RADII**2 * radii.min(axis=1)[:, None]
+    return within & lowest(nearest, kept, cloud.size - cloud.majority)
 
 
 def _most_skewed(white: FloatArray, kept: BoolArray) -> FloatArray:
