@@ -64,9 +64,10 @@ def _code(code: Any) -> Code:
         return str(pd.Timedelta(code).isoformat())
     if isinstance(code, dt.date | np.datetime64):
         return str(pd.Timestamp(code).isoformat())
-    if isinstance(code, Real | Decimal) and not isinstance(code, bool):
-        exact = isinstance(code, Integral) or (isinstance(code, Decimal) and code.is_finite() and code % 1 == 0)
-        return math.floor(code) if exact else float(code)
+    if isinstance(code, Decimal):
+        return int(code) if code.is_finite() and code == code.to_integral_value() else float(code)
+    if isinstance(code, Real) and not isinstance(code, bool):
+        return int(code) if isinstance(code, Integral) else float(code)
     try:
         return _code(pd.Timedelta(code) if code.startswith("P") else dt.datetime.fromisoformat(code))
     except (AttributeError, ValueError):

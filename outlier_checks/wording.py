@@ -91,14 +91,16 @@ def reasons(findings: Findings) -> NDArray[Any]:
         side = np.where(np.isinf(flagged.values), 3, (flagged.values < lower) + 2 * (flagged.values > upper))
         _, indices, inverse = np.unique(flagged.groups * 4 + side, return_index=True, return_inverse=True)
     prefix = "" if findings.subject is None else f"{subject_name(findings)}: "
-    return np.array([f"{prefix}{why(findings, index)} ({findings.method.label})" for index in indices], object)[inverse]
+    texts = [f"{prefix}{why(findings, index)} ({findings.method.label})" for index in indices.tolist()]
+    return np.array(texts, "O")[inverse]
 
 
 def _failure(findings: Findings) -> str:
     flagged, is_grouped = findings.flagged, findings.column.keys is not None
     count, worst = int(flagged.counts.sum()), findings.worst(_WORST_SHOWN)
     values = [scalar(flagged.raw[index]) for index in worst]
-    nearby = [_fences(findings, *(fence[index] for fence in findings.fences), flagged.groups[index]) for index in worst]
+    lower, upper = findings.fences
+    nearby = [_fences(findings, lower[index], upper[index], flagged.groups[index]) for index in worst]
     # Enough digits that no value reads the same as its fence, nor one fence as the other.
     digits = max(
         digits_to_tell_apart([value, *pair], _FENCE_DIGITS) for value, pair in zip(values, nearby, strict=True)
@@ -139,7 +141,8 @@ def _success(findings: Findings) -> str:
     text = f"no outliers among {counted(int(findings.size.sum()), _noun(findings))}"
     if findings.column.keys is not None:
         return f"{text} in {counted(len(findings.size), 'group')} ({_basis(findings)})"
-    low, high = _fences(findings, *(fence[0] for fence in findings.limits.shown()), 0)
+    lower, upper = findings.limits.shown()
+    low, high = _fences(findings, lower[0], upper[0], 0)
     digits = digits_to_tell_apart([low, high], _FENCE_DIGITS)
     if low is not None and high is not None:
         text += f", all within {show(low, digits)} to {show(high, digits)}"

@@ -67,7 +67,7 @@ class OutlierCheck(Check):
             raise TypeError(f"{factory.__name__}() got an unexpected keyword argument {min(unknown)!r}")
         super().__init__(factory, **settings)
 
-    @property  # type: ignore[override]
+    @property
     def statistics(self) -> dict[str, Any]:
         """What a saved schema holds.
 
@@ -84,7 +84,7 @@ class OutlierCheck(Check):
     def statistics(self, _: Any) -> None:
         """Pandera's constructor assigns it, but it follows from the settings."""
 
-    @property  # type: ignore[override]
+    @property
     def error(self) -> str | None:
         """The caller's own text. Pandera's Spark backend prints this in place of the check."""
         return self.explanation() or self._error

@@ -19,8 +19,8 @@ def treat_outliers(
 
     A Column's parser sees only that column, so `groupby` and "drop" need the parser on the DataFrameSchema.
     """
-    options = {"column": columns, "groupby": groupby, "exclude": exclude}
-    parse = partial(_parse, method=method, action=one_of("action", action, ACTIONS), **options)
+    one_of("action", action, ACTIONS)
+    parse = partial(_parse, method=method, action=action, column=columns, groupby=groupby, exclude=exclude)
     return Parser(parse, name="treat_outliers")
 
 

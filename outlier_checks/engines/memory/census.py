@@ -128,7 +128,7 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
         for row, edge in counted:
             below[edge] += np.count_nonzero(masks[row, :size])
         if drop_nan:
-            nans += np.count_nonzero(np.not_equal(block, block, out=masks[0, :size]))
+            nans += int(np.count_nonzero(np.not_equal(block, block, out=masks[0, :size])))
         if keep.any():
             np.bitwise_xor.reduce(masks[: switches + drop_nan].view(np.uint64), axis=0, out=parity)
             wanted = parity.view(bool)[:size]

@@ -99,7 +99,8 @@ def _unwrap_objects(objects: NDArray[Any]) -> tuple[NDArray[Any], BoolArray | No
         floats = filled.astype(float)
         exact = (abs(floats[np.isfinite(floats)]) > EXACT_LIMIT).any()
         return filled if exact else floats, missing, Units()
-    filled = np.where(missing, None, objects)
+    filled = objects.copy()
+    filled[missing] = None
     if kind == "date":
         return filled.astype("M8[D]"), None, Units("date")
     if kind == "duration":
@@ -204,6 +205,7 @@ def _times(
         if stored.astype(code.to_numpy().dtype) == code.to_numpy():
             missing |= times == stored
     ticks = times.view(np.int64)
+    values: NDArray[Any]
     if unit == "us":
         values = ticks
     elif unit != "ns":

@@ -16,7 +16,7 @@ class NarwhalsBackend(Backend):
     def __init__(self, check_obj: Any) -> None:
         super().__init__(check_obj)
         self.data = nw.to_native(check_obj)
-        self._library = check_obj.implementation if _is_in_memory(check_obj) else "pandas"
+        self._library: Any = check_obj.implementation if _is_in_memory(check_obj) else "pandas"
 
     def passed(self) -> CheckResult:
         return CheckResult(self._column([True]), self._column([True]), self.check_obj, None)
