@@ -1,4 +1,4 @@
-"""Naming the likely cause of a failure, where the evidence is plain. It reads a bounded number of the outliers."""
+"""Naming the likely cause of a failure, where the evidence is plain. It never reads the column again."""
 
 import datetime as dt
 import math
@@ -16,6 +16,7 @@ _SAMPLED = 1_000
 _NEAR = 2.0
 """A value within this factor of a level is "about" that level."""
 _LARGEST_POWER = 9
+_MEAN_CENTRED = ("zscore", "grubbs", "chi_square")
 
 _NINES = re.compile(r"9{2,}|9{3,}\.9|-9+(\.9+)?|-1")
 _INTEGER_LIMITS = {limit for bits in (16, 32, 64) for limit in (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1, 2**bits - 1)}
@@ -56,19 +57,28 @@ class _Measured(NamedTuple):
 
 def likely_cause(findings: Findings) -> str | None:
     """One sentence, or None."""
-    center, flagged = findings.limits.center, findings.flagged
-    if center is None or findings.scored is not None or (findings.limits.finding and not findings.method.is_test):
+    limits, flagged = findings.limits, findings.flagged
+    is_explained = "level_factor" in limits.figures or (limits.finding and not findings.method.is_test)
+    if limits.center is None or findings.scored is not None or is_explained:
         return None
     finite = [index for index in findings.worst(_WORST_READ) if math.isfinite(flagged.values[index])]
     if not finite:
         return None
     raw, kind = scalar(flagged.raw[finite[0]]), findings.column.units.kind
-    worst = _Measured.at(findings, center, np.array(finite[:1]))
     with np.errstate(all="ignore"):
+        center = _mean_of_rest(findings, limits.center) if findings.method.name in _MEAN_CENTRED else limits.center
+        worst = _Measured.at(findings, center, np.array(finite[:1]))
         if kind in ("date", "datetime"):
             return _false_date(raw, worst)
         code = _missing_code(raw, worst) if kind == "number" else None
         return code or _flipped_sign(raw, worst) or _other_scale(findings, center, raw, worst)
+
+
+def _mean_of_rest(findings: Findings, mean: FloatArray) -> FloatArray:
+    """The outliers drag a mean towards themselves, so take them out again."""
+    flagged = findings.flagged
+    pulls = np.nan_to_num(flagged.values - mean[flagged.groups], posinf=0, neginf=0)
+    return mean - np.bincount(flagged.groups, pulls, len(mean)) / (findings.size - flagged.counts)
 
 
 def _false_date(raw: Any, worst: _Measured) -> str | None:
@@ -89,9 +99,10 @@ def _missing_code(raw: Any, worst: _Measured) -> str | None:
     text = str(plain(raw)).removesuffix(".0")
     is_code = _NINES.fullmatch(text) or raw in _INTEGER_LIMITS or raw == 0
     # 999 just past a fence at 950 is an ordinary number.
-    is_remote = abs(value - level) > _NEAR * abs(fence - level) > 0 or (value < 0 and fence == 0)
-    is_flipped = text in ("-1", "-9", "-99") and _flipped_sign(raw, worst)
-    if is_code and not is_flipped and (is_remote or len(text.strip("-")) > 3 or text == "-999"):
+    is_remote = abs(value - level) > _NEAR * abs(fence - level) > 0
+    is_out_of_scale = abs(value) >= 999 and (value / level < 0 or value / level > _NEAR**3)
+    # A short code such as -99 may as well be a flipped 99.
+    if is_code and (is_out_of_scale or (is_remote and not _flipped_sign(raw, worst))):
         return f"{text} looks like a missing-value code. {_advice(text)}"
     return None
 

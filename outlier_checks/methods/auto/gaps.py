@@ -14,11 +14,11 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 _NARROWEST = math.sqrt(4.1)
 """The limit of a rising sensitivity: just over the least ratio that an engine can search for."""
-_BASE = math.sqrt(17)
-_SMALL_SAMPLE = 25.0
+_BASE = math.sqrt(19)
+_SMALL_SAMPLE = 46.0
 _LONG_TAIL = 2.0
 """A tail is heavy past this many times its own side's spread, or `_LOPSIDED` times the narrower side's."""
-_LOPSIDED = 16.0
+_LOPSIDED = 20.0
 _TIGHT = 1 / math.e
 """A column is tight while it has covered less than this much of the way from its median to zero."""
 _FEW_SHARE = 0.05
@@ -47,7 +47,7 @@ def _reach(outline: Outline, groups: IntArray, sides: IntArray, distance: FloatA
     """How far from the median the next value may lie, after one at `distance`."""
     distance = np.maximum(distance, outline.floor[groups, sides])
     light = np.minimum(_LONG_TAIL * outline.spread[groups, sides], _LOPSIDED * outline.floor[groups, sides])
-    ratio = (_BASE + _SMALL_SAMPLE / np.sqrt(outline.varied[groups])) * np.sqrt(np.fmax(distance / light, 1))
+    ratio = (_BASE + _SMALL_SAMPLE / outline.varied[groups] ** (2 / 3)) * np.sqrt(np.fmax(distance / light, 1))
     ratio = _NARROWEST + (ratio - _NARROWEST) / sensitivity
     if outline.is_instant:
         return ratio * distance

@@ -17,7 +17,11 @@ UNIT_SPREAD = 10**0.85
 _YEAR = 365.0 * DAY
 """Stands in for the size of a date, which has none."""
 _SUSPECTS = 2
+"""The values at each end that never count towards the spread."""
+_TINY = 20
 _SPARSE_DOUBT = 4.0
+_ROUNDING_NOISE = 16 * np.finfo(float).eps
+"""Sums that should be equal differ by about this share, which is no spread to judge by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +66,17 @@ class Outline:
         # The narrower side sets the floor, since a share of bad rows can stretch the other.
         floor = np.minimum(spread, spread[:, ::-1])
         varied, is_tied = size, floor[:, 0] == 0
+        # In a tiny sample that value may sit right by the median, so the opposite side's second value has a say.
+        second = abs(np.column_stack([highest[:, 1], lowest[:, 1]]) - median[:, None])
+        floor = np.where((size < _TINY)[:, None], np.maximum(floor, second), floor)
         if is_tied.any():
             level = np.full(len(size), _YEAR) if is_instant else abs(median - zero)
             counts, around_tie = _around_tie(sample, median, level)
             spread, floor = (np.where(is_tied[:, None], around_tie, plain) for plain in (spread, floor))
             others = counts.sum(axis=1)
             varied = np.where(is_tied & (2 * others < size), np.maximum(others, 1), size)
+        noise = _ROUNDING_NOISE * abs(median)[:, None]
+        spread, floor = np.maximum(spread, noise), np.maximum(floor, noise)
         return cls(size, is_instant, zero, median, shoulders, lowest, extremes, spread, floor, varied)
 
 

@@ -9,7 +9,9 @@ from outlier_checks.sample import Sample
 from outlier_checks.units import DAY, FloatArray
 
 _STRAY_SHARE = 0.02
-_LEAST_STRAYS = 2
+_SECOND_STRAY_FROM = 30
+_SMALL_SAMPLE = 12
+"""A sample of this size shows so little of its low tail that every reach is doubled."""
 _LONGEST = 3.0
 _DEPTH = 2
 """The low tail runs from the lowest value that is not negative to the 6th percentile, and at least this many on."""
@@ -19,6 +21,7 @@ _TAIL_REACH = math.sqrt(2)
 _CLEAR_REACH = math.sqrt(30)
 _BULK_REACH = math.sqrt(0.041)
 _FLIPPED_SIZE = math.sqrt(0.5)
+_LARGE = math.sqrt(5)
 
 
 def sign_fence(sample: Sample, outline: Outline, sensitivity: float) -> FloatArray:
@@ -26,20 +29,24 @@ def sign_fence(sample: Sample, outline: Outline, sensitivity: float) -> FloatArr
     # The margin takes in the start of 1970 in any time zone.
     zero = outline.zero + DAY * outline.is_instant
     negatives, nearest, edge, deeper = _around_zero(sample, outline, zero)
-    are_strays = negatives <= np.maximum(_STRAY_SHARE * outline.size, _LEAST_STRAYS)
-    are_one_code = (nearest == outline.lowest[:, 0] - zero) & (outline.median >= zero)
-
+    are_strays = negatives <= np.maximum(_STRAY_SHARE * outline.size, 1 + (outline.size >= _SECOND_STRAY_FROM))
+    is_code = (negatives > 1) & (nearest == outline.lowest[:, 0] - zero) & (outline.median >= zero)
     typical = np.where(outline.median > zero, outline.median - zero, outline.spread[:, 1])
-    # A repeated negative may be just one more step on a coarse scale, such as -1, 0, 1.
-    tail = np.where(are_strays | (deeper > edge), deeper - edge, np.where(edge > 0, edge, typical))
+
     # A tail that is long for its column may well run on.
-    tail *= np.fmin(np.fmax((typical - edge) / (typical - deeper), 1), _LONGEST)
-    bulk_reach = _BULK_REACH * (typical - edge) / sensitivity
-    is_clear = edge > np.maximum(_CLEAR_REACH * tail / sensitivity, bulk_reach)
-    overshoot = np.maximum(_TAIL_REACH * tail / sensitivity, bulk_reach) - edge
-    fence = np.where(is_clear, 0, -np.maximum(overshoot, _FLIPPED_SIZE * deeper / sensitivity))
+    tail = (deeper - edge) * np.fmin(np.fmax((typical - edge) / (typical - deeper), 1), _LONGEST)
+    # A repeated negative may be just one more step on a coarse scale, such as -1, 0, 1.
+    step = np.where(is_code, np.where(deeper > 0, deeper, typical), 0)
+    tail = np.where(tail > 0, tail, step)
+
+    slack = (1 + (_SMALL_SAMPLE / outline.size) ** 2) / sensitivity
+    bulk_reach = _BULK_REACH * (typical - edge) * slack
+    is_clear = edge > np.maximum(_CLEAR_REACH * tail * slack, bulk_reach)
+    overshoot = np.maximum(_TAIL_REACH * tail * slack, bulk_reach) - edge
+    least_size = np.maximum(_FLIPPED_SIZE * deeper, _LARGE * step) * slack
+    fence = np.where(is_clear, 0, -np.maximum(overshoot, least_size))
     # One negative inside the fence shows that the column does cross zero.
-    applies = (negatives == 0) | ((are_strays | are_one_code) & (nearest < fence))
+    applies = (negatives == 0) | ((are_strays | is_code) & (nearest < fence))
     return np.where(applies, zero + fence, -np.inf)
 
 
@@ -56,7 +63,7 @@ def _around_zero(sample: Sample, outline: Outline, zero: FloatArray) -> tuple[Fl
     values[~in_sight] = np.nan
 
     may_be_code = (lowest[:, 0] == lowest[:, -1 - _DEPTH]) & ((shoulder >= 0) | (shoulder == lowest[:, 0]))
-    may_be_flipped = (shoulder >= 0) & (lowest[:, 0] < -math.sqrt(5) * median)
+    may_be_flipped = (shoulder >= 0) & (lowest[:, 0] < -_LARGE * median)
     if (wanted := ~in_sight & (median >= 0) & (may_be_code | may_be_flipped)).any():
         counted = sample.count_below(zero[:, None])
         ranks = counted + steps
