@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
 from outlier_checks.plots.ticks import Tick, round_values, short_number
 from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting.scale import Scale
-from outlier_checks.reporting.summary import INK, MUTED, SHADE
+from outlier_checks.reporting.summary import INK, SHADE
 from outlier_checks.units import DAY, FloatArray
 
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -50,9 +51,12 @@ class Axis:
         units = variable.units
         self.ax, self.direction, self.units = ax, direction, units
         step = {"number": 1.0, "duration": 1e6}.get(units.kind, DAY)
+        margin = 0.1 if direction == "y" else 0.04  # A fence's label needs room beside its line.
         ends = with_ends(bulk), with_ends(others)
         scale = (
-            Scale.logarithmic(np.concatenate([*ends, fences], axis=None)) if is_log else Scale.fit(*ends, fences, step)
+            Scale.logarithmic(np.concatenate([*ends, fences], axis=None))
+            if is_log
+            else Scale.fit(*ends, fences, step, margin)
         )
         self.scale = scale
         # A date number cannot tell microseconds apart.
@@ -61,7 +65,7 @@ class Axis:
 
         knots = self.at(scale.knots)
         if is_log:
-            getattr(ax, f"set_{direction}scale")("log", subs=[])
+            getattr(ax, f"set_{direction}scale")("log")
         elif scale.compressed:
             functions = (
                 lambda at: np.interp(at, knots, scale.positions),
@@ -75,6 +79,7 @@ class Axis:
         getattr(ax, f"set_{direction}label")(variable.name + zone, color=INK, fontsize=FONT_SIZE + 1, **AS_TEXT)
         ticks = sorted(self._powers_of_ten() if is_log else self._round_values())
         axis = ax.xaxis if direction == "x" else ax.yaxis
+        axis.set_minor_locator(NullLocator())
         axis.set_ticks(self.at([tick.value for tick in ticks]), [tick.label for tick in ticks], **AS_TEXT)
 
     def at(self, values: ArrayLike) -> FloatArray:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from outlier_checks.detection import Detection
 from outlier_checks.formatting import digits_to_tell_apart
 from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, LETTER, Axis
-from outlier_checks.plots.labels import ABOVE, BESIDE, Label, brief, place
+from outlier_checks.plots.labels import AROUND, LEFTWARD, RIGHTWARD, Label, brief, place
 from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting import summary
 from outlier_checks.reporting.summary import FENCE, INK, MUTED, OUTLIER
@@ -79,12 +79,16 @@ class Canvas:
             return np.column_stack([across.scale.position(x[indices]), height])
 
         self._points = shares(drawn)
+        lower = self.findings.limits.cuts().lower
         # Outliers that are close together share the worst one's label.
         for index, (left, bottom) in zip(worst, shares(worst).tolist(), strict=True):
-            if all(math.dist((left, bottom), (label.x, label.y)) > 0.03 for label in self._labels):
+            if all(math.dist((left, bottom), (label.x, label.y)) > 0.025 for label in self._labels):
                 is_first = not self._labels
                 distances = (7, 20, 34, 48) if is_first else (7, 20) if len(self._labels) < 3 else (7,)
-                directions = ABOVE if up is None else BESIDE
+                if math.isinf(x[index]):
+                    distances = (24, 38)  # With a pointer, or it would seem to name the farthest finite value.
+                is_low = self.findings.flagged.values[index] < lower[self.findings.flagged.groups[index]]
+                directions = AROUND if up else LEFTWARD if is_low else RIGHTWARD
                 self._labels.append(
                     Label(self._named(index), left, bottom, OUTLIER, directions, distances, is_first, True)
                 )

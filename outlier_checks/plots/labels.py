@@ -13,8 +13,9 @@ from outlier_checks.units import FloatArray
 
 Directions = tuple[tuple[int, int], ...]
 
-BESIDE: Directions = ((1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (0, -1), (1, -1), (-1, -1))
-ABOVE: Directions = ((0, 1), (1, 1), (-1, 1), (1, 0), (-1, 0))
+AROUND: Directions = ((1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (0, -1), (1, -1), (-1, -1))
+RIGHTWARD: Directions = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0))
+LEFTWARD: Directions = tuple((-across, up) for across, up in RIGHTWARD)
 
 _TOUCHING = 8
 """In points: a label further than this from its outlier gets a pointer."""

@@ -10,7 +10,6 @@ from outlier_checks.units import FloatArray
 FARTHEST = 1e306
 """Larger values are drawn here, which leaves room to compute margins."""
 
-_MARGIN = 0.04
 _LINEAR_REACH = 1.0
 """In widths of the bulk: how far out a value may lie before its side is compressed."""
 _ROOM_FOR_VALUES, _ROOM_FOR_FENCE = 0.42, 0.16
@@ -27,8 +26,13 @@ class Scale:
     high: float
 
     @classmethod
-    def fit(cls, bulk: ArrayLike, values: ArrayLike, fences: ArrayLike = (), step: float = 1.0) -> "Scale":
-        """Keeps `bulk` readable and everything finite in view. `step` is the width to give a lone value."""
+    def fit(
+        cls, bulk: ArrayLike, values: ArrayLike, fences: ArrayLike = (), step: float = 1.0, margin: float = 0.04
+    ) -> "Scale":
+        """Keeps `bulk` readable and everything finite in view.
+
+        `step` is the width to give a lone value, and `margin` the blank at each end as a share of the bulk's width.
+        """
         values, fences = _finite(values), _finite(fences)
         bulk = _finite(bulk)
         everything = np.concatenate([bulk, values, fences])
@@ -37,8 +41,8 @@ class Scale:
         low = everything[everything >= low - _LINEAR_REACH * width].min(initial=low)
         high = everything[everything <= high + _LINEAR_REACH * width].max(initial=high)
         width, observed = high - low, np.concatenate([bulk, values])
-        down, down_at = _side(low - observed.min(initial=low), low - fences.min(initial=low), width)
-        up, up_at = _side(observed.max(initial=high) - high, fences.max(initial=high) - high, width)
+        down, down_at = _side(low - observed.min(initial=low), low - fences.min(initial=low), width, margin)
+        up, up_at = _side(observed.max(initial=high) - high, fences.max(initial=high) - high, width, margin)
         positions = np.concatenate([-down_at[::-1], 1 + up_at])
         return cls(
             np.concatenate([low - down[::-1], high + up]),
@@ -92,14 +96,14 @@ def _core(bulk: FloatArray, everything: FloatArray, step: float) -> tuple[float,
     return float(low), float(max(high, low + 64 * np.spacing(abs(low)), low + 1e-280))
 
 
-def _side(to_value: float, to_fence: float, width: float) -> tuple[FloatArray, FloatArray]:
+def _side(to_value: float, to_fence: float, width: float, blank: float) -> tuple[FloatArray, FloatArray]:
     """Knots on one side of the bulk: their distances from it, in values and in widths of the bulk."""
-    margin, farthest = _MARGIN * width, max(to_value, to_fence)
+    margin, farthest = blank * width, max(to_value, to_fence)
     room = _ROOM_FOR_VALUES if to_value > 2 * margin else _ROOM_FOR_FENCE
     if farthest <= room * width:
         return np.array([farthest + margin]), np.array([(farthest + margin) / width])
     start = room * width
     doublings = np.log2(farthest - margin + start) - np.log2(start)
     distances = np.geomspace(start, farthest - margin + start, int(2 * doublings) + 2) - start + margin
-    at = _MARGIN + np.linspace(0, room, len(distances))
-    return np.append(distances, 1.5 * farthest), np.append(at, at[-1] + 1.5 * _MARGIN)
+    at = blank + np.linspace(0, room, len(distances))
+    return np.append(distances, 1.5 * farthest), np.append(at, at[-1] + max(blank, 0.06))

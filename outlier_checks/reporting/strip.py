@@ -1,9 +1,11 @@
 """A small SVG of the fences and the worst values, made from `Detection.to_dict()` alone."""
 
+import datetime as dt
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from outlier_checks.formatting import digits_to_tell_apart, show
@@ -27,7 +29,11 @@ def restored(value: Any) -> Any:
         return value
     if value.endswith("inf"):
         return float(value)
-    return pd.Timedelta(value) if "P" in value else pd.Timestamp(value)
+    # pandas reads neither a duration of centuries nor the offsets, with seconds, that zones had before 1900.
+    if value.startswith("P"):
+        days, rest = value[1:].split("D")
+        return pd.Timedelta(np.timedelta64(int(days), "D")) + pd.Timedelta(f"P0D{rest}").as_unit("us")
+    return dt.datetime.fromisoformat(value)
 
 
 def strip(details: Mapping[str, Any]) -> Markup | None:
@@ -58,8 +64,10 @@ def _significance(pvalue: float, alpha: float) -> Markup:
 
 def _distance(value: Any, origin: Any) -> float:
     """Subtracting first keeps the digits of a huge integer."""
-    if isinstance(value, pd.Timestamp | pd.Timedelta):
-        return (value.as_unit("us") - origin.as_unit("us")) / pd.Timedelta(1, "s").as_unit("us")
+    if isinstance(value, dt.datetime):
+        return float((value - origin).total_seconds())
+    if isinstance(value, pd.Timedelta):
+        return float(value.total_seconds())
     return float(value - origin) if isinstance(value, int) and isinstance(origin, int) else float(value)
 
 
