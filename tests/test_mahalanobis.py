@@ -116,6 +116,12 @@ def test_row_order_and_units_change_no_verdict(rows):
     assert flagged(frame * [1e-200, 1e200, 1.8] + [0, 0, 32]) == expected
 
 
+def test_columns_that_are_mostly_huge_do_not_overflow():
+    frame = cloud(100).assign(same=-1.7e308, halves=np.where(np.arange(100) % 2, 1.7e308, -1.7e308))
+    frame.loc[3, "c"] = 20
+    assert flagged(frame) == [3]
+
+
 def test_dates_durations_and_large_integers():
     frame = cloud()
     frame.loc[9] = 1, -1, 0
@@ -132,7 +138,7 @@ def test_dates_durations_and_large_integers():
 
 def test_the_log_scale_suits_skewed_columns_and_flags_what_has_no_logarithm():
     frame = np.exp(cloud(3000))
-    assert len(flagged(frame)) > 30
+    assert "see log=True" in str(detect(frame))
     assert flagged(frame, log=True) == []
     frame.loc[4, "c"], frame.loc[6, "b"] = 0, -2
     assert flagged(frame, log=True) == [4, 6]

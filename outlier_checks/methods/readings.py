@@ -52,26 +52,24 @@ def in_order(rows: Rows, least: int) -> tuple[Readings, BoolArray, IntArray]:
 
 def _sequence(times: IntArray, groups: IntArray, count: int) -> IntArray:
     """The rows by group, then by time."""
-    sequence = np.arange(len(times))
-    if not (times[1:] >= times[:-1]).all():
-        sequence = _argsort(times, sequence)
+    sequence = np.arange(len(times)) if (times[1:] >= times[:-1]).all() else _argsort(times)
     if count > 1:
         # NumPy sorts small integers by radix.
         sequence = sequence[np.argsort(groups.astype(np.min_scalar_type(count))[sequence], kind="stable")]
     return sequence
 
 
-def _argsort(times: IntArray, positions: IntArray) -> IntArray:
-    """A plain sort is several times faster than `argsort`, so the position rides in the low bits."""
+def _argsort(times: IntArray) -> IntArray:
+    """Stable. A plain sort is several times faster than `argsort`, so the position rides in the low bits."""
     bits, earliest = len(times).bit_length(), int(times.min())
     if (span := int(times.max()) - earliest) >= 2**63:
-        return np.argsort(times)
+        return np.argsort(times, kind="stable")
     # Dropping low bits can only turn a difference into a tie.
     lost = max(span.bit_length() + bits - 63, 0)
     keys = times - earliest
     keys >>= lost
     keys <<= bits
-    keys |= positions
+    keys |= np.arange(len(times))
     keys.sort()
     sequence = keys & ((1 << bits) - 1)
     keys >>= bits
@@ -88,7 +86,8 @@ def _break_ties(values: FloatArray, size: IntArray, is_tied: BoolArray) -> tuple
     moment = np.cumsum(~is_tied)
     shared = np.flatnonzero(is_tied | np.append(is_tied[1:], False))
     by_value = np.arange(len(values))
-    by_value[shared] = shared[np.lexsort((values[shared], moment[shared]))]
+    ascending = shared[np.argsort(values[shared])]
+    by_value[shared] = ascending[_argsort(moment[ascending])]
     values = values[by_value]
     is_new = ~is_tied | np.append(True, values[1:] != values[:-1])
     groups = np.arange(len(size)).repeat(size)[is_new]
@@ -97,7 +96,8 @@ def _break_ties(values: FloatArray, size: IntArray, is_tied: BoolArray) -> tuple
     shuffled = np.arange(len(values))
     shared = np.flatnonzero(np.bincount(moment)[moment] > 1)
     mixed = (shared - (np.cumsum(size) - size)[groups[shared]] + 1).astype(np.uint64) * _GOLDEN
-    shuffled[shared] = shared[np.lexsort(((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN, moment[shared]))]
+    draws = ((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN >> np.uint64(40)).astype(np.intp)
+    shuffled[shared] = shared[np.argsort(moment[shared] << 24 | draws, kind="stable")]
     moved_to, reading = np.empty_like(shuffled), np.empty_like(by_value)
     moved_to[shuffled] = np.arange(len(shuffled))
     reading[by_value] = moved_to[np.cumsum(is_new) - 1]

@@ -10,6 +10,7 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 FARTHEST = 1e100
 """Standardised values are clipped here, so that their squares stay finite."""
+_WIDEST_STEP = 2
 _BATCH_CELLS = 100_000
 _SIZE_STEP = 1.25
 """The largest group of a batch is at most this many times the smallest."""
@@ -20,7 +21,7 @@ class Batch(NamedTuple):
 
     Attributes:
         rows: Groups x length: where each of the cloud's rows came from, or -1 for padding.
-        step: Groups x columns: the smallest standardised gap between two values.
+        step: Groups x columns: the smallest standardised gap between two values, or 0 if it is no step of rounding.
     """
 
     groups: IntArray
@@ -72,18 +73,19 @@ def _standardise(source: Source, groups: IntArray, rows: IntArray) -> Batch:
     ties = np.count_nonzero(deviations == 0, axis=2)
     scale = at(deviations, (ties + size[:, None] - 1) // 2)
     scale = np.where(scale > 0, scale, 1.0)
-    floor = (source.precision * abs(center) + source.noise) / scale + source.precision
+    floor = np.minimum((source.precision * abs(center) + source.noise) / scale + source.precision, 1 / source.precision)
     gaps = np.diff(ordered, axis=2) / scale[:, :, None]
     step = np.where(gaps > 4 * floor[:, :, None], gaps, np.inf).min(axis=2)
 
     values -= center[:, :, None]
     values /= scale[:, :, None]
     np.clip(values, -FARTHEST, FARTHEST, out=values)
-    # An order that depends on the values alone. Irrational weights keep different rows from tying.
-    keys = np.einsum("gcr,c->gr", values, np.exp(np.arange(values.shape[1]) / values.shape[1]))
+    # An order that depends on the values alone. Irrational weights keep different rows from tying,
+    # and arcsinh keeps one huge value from swallowing the others.
+    keys = np.einsum("gcr,c->gr", np.arcsinh(values), np.exp(np.arange(values.shape[1]) / values.shape[1]))
     order = np.argsort(np.where(usable, keys, np.inf), axis=1)
     values = np.take_along_axis(values, order[:, None], axis=2)
     values[np.isnan(values)] = 0
     cloud = Cloud(np.ascontiguousarray(values), size, floor, source.precision, source.is_regression)
     rows = np.take_along_axis(rows, order, axis=1)
-    return Batch(groups, rows, cloud, 2 * center, scale, np.where(np.isfinite(step), step, 0))
+    return Batch(groups, rows, cloud, 2 * center, scale, np.where(step <= _WIDEST_STEP, step, 0))

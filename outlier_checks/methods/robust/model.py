@@ -21,6 +21,8 @@ _REFITS = 5
 _ROUNDED_ROWS, _ROUNDED_SHARE = 3, 0.02
 """This many rows one step off an exact relation show that the values are rounded."""
 
+_MANY_ROWS, _MANY_SHARE = 10, 0.05
+_MANY = "If these rows are right, the data is skewed or mixes kinds of row: see log=True and groupby."
 _EXACT = "Most rows obey an exact relation, such as a constant or a sum, so any row that breaks it is flagged."
 
 
@@ -74,12 +76,14 @@ class Model:
         self.pvalue[self.assessed & (usable < rows.size)] = 0
 
     def limits(self, title: str, finding: str) -> Limits:
+        outliers = np.bincount(self.rows.groups[self.flagged & ~self._no_log], minlength=len(self.assessed))
+        is_many = outliers >= np.maximum(_MANY_ROWS, _MANY_SHARE * self.rows.size)
         return Limits.open(
             self.assessed,
             f"{title} with {counted(len(self.values), 'column')} needs at least {self._needed} complete rows",
             finding=finding,
             figures={"statistic": self.statistic, "pvalue": self.pvalue},
-            notes={_EXACT: self._is_exact},
+            notes={_EXACT: self._is_exact, _MANY: is_many & ~self._is_exact},
         )
 
     def working(self, column: int, values: FloatArray, groups: IntArray) -> FloatArray:
@@ -158,7 +162,7 @@ class Model:
         tails = [fit.tail(np.where(kept == fitted, ratios, 0).max(axis=1), fitted) for fitted in (False, True)]
         self.pvalue[groups] = np.minimum(np.minimum(*tails) * self._tests, 1)
         self.statistic[groups] = score.max(axis=1)
-        self._is_exact[groups] = fit.is_exact
+        self._is_exact[groups] = fit.is_exact & (cloud.floor == batch.cloud.floor).all(axis=1)
         self.center[groups], self.scale[groups] = batch.center + batch.scale * fit.mean * 2, batch.scale
         self.whitening[groups], self.cutoff[groups] = fit.whitening, fit.critical(self._level)[:, 0]
 
