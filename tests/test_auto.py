@@ -148,12 +148,13 @@ def test_the_real_wind_error_stands_alone():
     assert flagged(pd.read_csv(Path(__file__).parent / "data" / "weather.csv.gz")["wind_speed"]) == [1009]
 
 
-def test_rows_in_another_unit_are_found_where_the_two_parts_overlap():
+@pytest.mark.parametrize(("rows", "factor"), [(200, 100), (600, 100), (600, 0.001)])
+def test_rows_in_another_unit_are_found_where_the_two_parts_overlap(rows, factor):
     values = draw("lognormal", 2000)
-    values[:600] *= 100
+    values[:rows] *= factor
     mask = oc.detect(values).mask
-    assert mask[:600].mean() > 0.95
-    assert mask[600:].mean() < 0.05
+    assert mask[:rows].mean() > 0.95
+    assert mask[rows:].mean() < 0.05
 
 
 def test_needs_eight_values():

@@ -9,8 +9,17 @@ from outlier_checks.units import FloatArray
 _LEAST_VALUES = 30
 _RUNGS = 12
 """Evenly spaced quantiles of the positive values, between any two of which the parts may meet."""
-_LOW_CONTRAST = np.pi
-"""Tiny values trail off over many orders of magnitude in healthy columns, so a low part must stand out more."""
+_SPLITS = np.arange(2, _RUNGS)
+"""The number of rungs in the part with the small values."""
+_IS_HIGH = 2 * _SPLITS >= _RUNGS
+"""Whether the part with the large values is the minority."""
+_CONTRAST = np.select([~_IS_HIGH, _SPLITS == _RUNGS - 1], [np.pi, np.sqrt(5)], 1)
+"""In logs, how many times wider than either part the jump between them must be.
+
+Healthy columns trail off towards zero over many orders of magnitude, and a single high rung may be a heavy tail.
+"""
+_ROUNDING = 1 + 1e-9
+"""Keeps rounded data off the thresholds, so that a change of unit cannot tip it."""
 
 
 def mixture_fences(sample: Sample, outline: Outline, sensitivity: float) -> FloatArray:
@@ -27,22 +36,21 @@ def mixture_fences(sample: Sample, outline: Outline, sensitivity: float) -> Floa
     groups = np.flatnonzero(is_wide & (positives[:, 0] >= _LEAST_VALUES))
     rungs = sample.order(first + positives * (2 * np.arange(_RUNGS) + 1) // (2 * _RUNGS))[groups] - zero[groups, None]
 
-    # For each way to split the rungs in two, the quartiles of both parts: 3 x groups x splits.
-    splits, quarters = np.arange(2, _RUNGS), np.array([[1], [2], [3]])
-    small = rungs[:, splits * quarters // 4].swapaxes(0, 1)
-    large = rungs[:, _RUNGS - 1 - (_RUNGS - splits) * quarters[::-1] // 4].swapaxes(0, 1)
-    is_high = 2 * splits >= _RUNGS
+    # For each split, the quartiles of both parts: 3 x groups x splits.
+    quarters = np.array([[1], [2], [3]])
+    small = rungs[:, _SPLITS * quarters // 4].swapaxes(0, 1)
+    large = rungs[:, _RUNGS - 1 - (_RUNGS - _SPLITS) * quarters[::-1] // 4].swapaxes(0, 1)
     jump, width = large[0] / small[2], np.maximum(small[2] / small[0], large[2] / large[0])
-    fits = jump > np.where(is_high, width, width**_LOW_CONTRAST) * (1 + 1e-9)
+    fits = jump > width**_CONTRAST * _ROUNDING
+    # A change of unit scales the spread too. A single rung has none, so the maximum stands in.
+    large[2, :, -1] = outline.extremes[groups, 1] - zero[groups]
     fits &= large[2] - large[0] > UNIT_SPREAD * (small[2] - small[0])
     # A lower fence would take a column's zeros with it.
-    fits &= is_high | (low[groups, None] > 0)
+    fits &= _IS_HIGH | (low[groups, None] > 0)
 
-    # Ties between splits go to the first, whatever the rounding.
     score = np.where(fits, jump, 0)
-    best = (score >= score.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
-    rows = np.arange(len(groups))
+    rows, best = np.arange(len(groups)), (score * _ROUNDING >= score.max(axis=1, keepdims=True)).argmax(axis=1)
     found = score[rows, best] > UNIT_SIZE / sensitivity
-    between = np.sqrt(small[1, rows, best]) * np.sqrt(large[1, rows, best]) * (1 + 1e-9) + zero[groups]
-    fences[groups[found], is_high[best[found]].astype(np.intp)] = between[found]
+    between = np.sqrt(small[1, rows, best]) * np.sqrt(large[1, rows, best]) * _ROUNDING + zero[groups]
+    fences[groups[found], _IS_HIGH[best[found]].astype(np.intp)] = between[found]
     return fences
