@@ -27,7 +27,8 @@ def normal(size, seed=0):
 
 def drawn(detection, *args, **options):
     figure = detection.plot(*args, **options)
-    figure.savefig(io.BytesIO(), format="raw", dpi=40)
+    figure.set_layout_engine("none")  # It has been laid out, and doing so again doubles the time.
+    figure.savefig(io.BytesIO(), format="raw")
     return figure.axes[0]
 
 

@@ -128,10 +128,17 @@ import pandas as pd, outlier_checks as oc
 days = [*pd.date_range("2024-01-01", periods=9), pd.Timestamp("1970-01-01")]
 frame = pd.DataFrame({{"price": {[*B, 500]}, "day": days, "id": [2**60 + n for n in {[*B, 500]}]}})
 frame["age"] = frame.day - days[0]
+frame["born"] = frame.day.replace(days[-1], pd.Timestamp("1700-01-01")).dt.tz_localize("Europe/Rome")
+frame["lease"] = pd.Series({[*B, 200_000]}).to_numpy().astype("m8[D]").astype("m8[s]")
 oc.scan(frame, oc.IQR()).to_html(sys.argv[1])
 """
     subprocess.run([sys.executable, "-c", script, tmp_path / "report.html"], cwd=ROOT, check=True)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count("<svg") == 4
+    assert page.count("<svg") == 6
     assert {"500", "14.375", "1970-01-01", str(2**60 + 500)} <= set(re.findall(">([^<]*)</text>", page))
     assert "outlier-checks[plot]" in page
+
+
+def test_fences_months_apart_are_listed_as_dates():
+    times = pd.Series(pd.date_range("2024-01-01 06:00", periods=101, tz="UTC"), name="time")
+    assert str(oc.scan(times, oc.IQR(k=1))).endswith("2023-12-07 to 2024-05-05")

@@ -51,7 +51,7 @@ class Axis:
         units = variable.units
         self.ax, self.direction, self.units = ax, direction, units
         step = {"number": 1.0, "duration": 1e6}.get(units.kind, DAY)
-        margin = 0.1 if direction == "y" else 0.04  # A fence's label needs room beside its line.
+        margin = 0.125 if direction == "y" else 0.04  # A fence's label needs room beside its line.
         ends = with_ends(bulk), with_ends(others)
         scale = (
             Scale.logarithmic(np.concatenate([*ends, fences], axis=None))

@@ -1,5 +1,6 @@
 """What the text table, the page and the plots all say about a result."""
 
+import datetime as dt
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -127,4 +128,7 @@ def _limits(detection: Detection) -> str:
         return "per row"
     if detection.findings.column.keys is not None:
         return f"per group ({len(detection.findings.size):,})"
-    return between(detection.lower, detection.upper)
+    lower, upper = detection.lower, detection.upper
+    if isinstance(lower, dt.datetime) and isinstance(upper, dt.datetime) and (upper.date() - lower.date()).days > 60:
+        lower, upper = lower.date(), upper.date()  # The time of day would only widen the table.
+    return between(lower, upper)
