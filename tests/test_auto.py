@@ -87,7 +87,7 @@ def test_a_large_healthy_column_passes_and_a_remote_value_fails(shape):
         (tight(), tight(100) / 100),
         (-tight(), [103]),
         (50 * draw("lognormal", 300), [-60]),
-        (50 * draw("lognormal", 3000), -100 * draw("pareto", 20)),
+        (50 * draw("lognormal", 3000), -100 * draw("pareto", 12)),
         (500 * draw("lognormal", 3000), [-999] * 300),
         (2000 * tight(), [-999]),
         (draw("zero-heavy", 300), [-2]),

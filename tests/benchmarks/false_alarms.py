@@ -36,7 +36,9 @@ DISTRIBUTIONS = {
 
 def failures(draw, size, samples):
     """Whether each of that many samples fails. Groups are judged independently, so one call judges many."""
-    rng, at_once, failed = np.random.default_rng(size), max(VALUES_AT_ONCE // size, 1), []
+    rng, at_once, failed = np.random.default_rng(size), VALUES_AT_ONCE // size, []
+    if at_once < 100:
+        return np.array([oc.detect(draw(rng, size)).count > 0 for _ in range(samples)])
     for done in range(0, samples, at_once):
         count = min(at_once, samples - done)
         frame = pd.DataFrame({"x": draw(rng, count * size), "sample": np.repeat(np.arange(count), size)})

@@ -7,6 +7,7 @@ from outlier_checks.sample import Sample
 from outlier_checks.units import FloatArray
 
 _LEAST_VALUES = 30
+_LEAST_FOR_ONE_RUNG = 100
 _RUNGS = 12
 """Evenly spaced quantiles of the positive values, between any two of which the parts may meet."""
 _SPLITS = np.arange(2, _RUNGS)
@@ -45,6 +46,7 @@ def mixture_fences(sample: Sample, outline: Outline, sensitivity: float) -> Floa
     # A change of unit scales the spread too. A single rung has none, so the maximum stands in.
     large[2, :, -1] = outline.extremes[groups, 1] - zero[groups]
     fits &= large[2] - large[0] > UNIT_SPREAD * (small[2] - small[0])
+    fits[:, -1] &= positives[groups, 0] >= _LEAST_FOR_ONE_RUNG
     # A lower fence would take a column's zeros with it.
     fits &= _IS_HIGH | (low[groups, None] > 0)
 

@@ -8,7 +8,7 @@ from outlier_checks.methods.auto.outline import TAIL_SHARE, TAIL_VALUES, Outline
 from outlier_checks.sample import Sample
 from outlier_checks.units import DAY, FloatArray
 
-_STRAY_SHARE = 0.02
+_STRAY_SHARE = 0.005
 _SECOND_STRAY_FROM = 30
 _SMALL_SAMPLE = 12
 """A sample of this size shows so little of its low tail that every reach is doubled."""
