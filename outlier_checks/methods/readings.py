@@ -83,7 +83,7 @@ def _break_ties(values: FloatArray, size: IntArray, is_tied: BoolArray) -> tuple
 
     They are sorted, then shuffled: left sorted, they would pass for a smooth ramp with a spike at each end.
     """
-    moment = np.cumsum(~is_tied)
+    moment = np.cumsum(~is_tied, dtype=np.intp)
     shared = np.flatnonzero(is_tied | np.append(is_tied[1:], False))
     by_value = np.arange(len(values))
     ascending = shared[np.argsort(values[shared])]

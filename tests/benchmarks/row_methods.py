@@ -67,7 +67,7 @@ def speed():
 def alarms():
     """The share of clean normal tables on which the whole check fails, at alpha = 0.05."""
     rng = np.random.default_rng(0)
-    sizes = [(40, 2, 1, 1000), (40, 10, 1, 1000), (1000, 5, 1, 400), (40, 3, 50, 400), (30_000, 3, 1, 400)]
+    sizes = [(40, 2, 1, 1000), (40, 10, 1, 1000), (1000, 5, 1, 400), (40, 3, 20, 400), (30_000, 3, 1, 400)]
     for rows, columns, groups, tables in [*sizes, (ROWS, 2, 1, 100)]:
         failures = np.zeros(2)
         for _ in range(tables):

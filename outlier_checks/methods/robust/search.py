@@ -67,19 +67,26 @@ def _concentrate(cloud: Cloud, kept: BoolArray, among: BoolArray) -> tuple[BoolA
 def _without_cluster(cloud: Cloud, kept: BoolArray, level: float) -> BoolArray:
     """A dense cluster of bad rows can be part of the tightest majority.
 
-    So start again without each likely place: the densest spot, and either side of the most skewed direction.
-    A fit that rejects some of those rows replaces the first.
+    So start again without each likely place: the densest spot, then either side of the most skewed direction.
     """
+    suspect = _densest(cloud, kept)
+    kept = _restart(cloud, kept, suspect, cloud.real & ~suspect, level)
     position = _most_skewed(fit_rows(cloud, kept).whiten(cloud) * kept[:, None], kept)
+    for side in (position < 0, position > 0):
+        # Among the kept rows only, since half of them and a rejected cluster would make a majority too.
+        kept = _restart(cloud, kept, kept & side, kept & ~side, level)
+    return kept
+
+
+def _restart(cloud: Cloud, kept: BoolArray, suspect: BoolArray, others: BoolArray, level: float) -> BoolArray:
+    """A fit that starts among `others`, where it goes on to reject any suspect. Elsewhere `kept`."""
+    groups = np.flatnonzero((others.sum(axis=1) >= cloud.majority) & (kept & others).any(axis=1))
+    part = cloud.take(groups)
+    rival = grow(part, _concentrate(part, (kept & others)[groups], others[groups])[0], level)
+    fit = fit_rows(part, rival)
+    wins = (suspect[groups] & ~rival & (fit.ratios(part) > fit.critical(level))).any(axis=1)
     best = kept.copy()
-    for suspect in (kept & (position < 0), kept & (position > 0), _densest(cloud, kept)):
-        others = cloud.real & ~suspect
-        groups = np.flatnonzero((others.sum(axis=1) >= cloud.majority) & (kept & others).any(axis=1))
-        part = cloud.take(groups)
-        rival = grow(part, _concentrate(part, (kept & others)[groups], others[groups])[0], level)
-        fit = fit_rows(part, rival)
-        wins = (suspect[groups] & ~rival & (fit.ratios(part) > fit.critical(level))).any(axis=1)
-        best[groups[wins]] = rival[wins]
+    best[groups[wins]] = rival[wins]
     return best
 
 
