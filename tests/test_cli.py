@@ -103,13 +103,9 @@ def test_methods_that_score_rows(table):
     x = list(range(60))
     y = [50 if step == 5 else step + B[step % 9] / 10 for step in x]
     path = table(x=x, y=y, broken=["n/a", *x[1:]])
-    for options, column in [
-        (["regression", "-p", "on=x", "--columns", "y"], "y"),
-        (["hampel", "-p", "order_by=x", "--columns", "y"], "y"),
-        (["mahalanobis", "--columns", "x,y"], "('x', 'y')"),
-    ]:
-        (found,) = run("scan", path, "--json", "--method", *options).json["columns"].values()
-        assert [outlier["row"] for outlier in found["outliers"]] == [6], column
+    for options in ["regression -p on=x --columns y", "hampel -p order_by=x --columns y", "mahalanobis --columns x,y"]:
+        (found,) = run("scan", path, "--json", "--method", *options.split()).json["columns"].values()
+        assert [outlier["row"] for outlier in found["outliers"]] == [6], options
 
 
 def test_report_has_the_plot(tmp_path):
@@ -180,6 +176,17 @@ def test_names_cannot_steer_the_terminal(table):
     result = run("scan", table(**{"x\x1b[2J": [*B, 900]}))
     assert result.code == 1
     assert "\x1b" not in result.out
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
+def test_stopped_job_removes_its_temporary_folder(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    command = [sys.executable, "-m", "outlier_checks", "scan", pipe]
+    with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"TMPDIR": str(tmp_path)}) as process, pipe.open("w"):
+        assert len(list(tmp_path.iterdir())) == 2
+        process.terminate()
+        assert process.wait() == 143
+    assert list(tmp_path.iterdir()) == [pipe]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")

@@ -13,8 +13,8 @@ from tests.cli_runner import run, write
 
 pytest.importorskip("duckdb")
 
-ROWS = 700_000
-TIGHT = ("--memory-limit", "64MB")
+ROWS = 800_000
+TIGHT = ("--memory-limit", "96MB")
 
 
 @pytest.fixture(scope="module", params=["csv", "parquet"])
@@ -26,7 +26,9 @@ def large(request, tmp_path_factory):
     ids = np.arange(ROWS)
     ids[-1] = 0
     path = tmp_path_factory.mktemp("large") / f"data.{request.param}"
-    (csv.write_csv if request.param == "csv" else parquet.write_table)(table({"row": ids, "x": x, "g": ids % 3}), path)
+    (csv.write_csv if request.param == "csv" else parquet.write_table)(
+        table({"row": ids, "x": x, "g": ids % 3, "open": x > 0}), path
+    )
     return path
 
 
@@ -54,8 +56,8 @@ def test_fit(large, tmp_path):
 def test_validate(large, tmp_path):
     columns = {"row": pa.Column(int, unique=True), "x": pa.Column(float, [pa.Check.between(0, 99), no_iqr_outliers()])}
     result = run("validate", large, "--schema", write(tmp_path, pa.DataFrameSchema(columns).to_yaml(), "s.yml"), *TIGHT)
-    unique, outliers, in_range = result.out.splitlines()[:3]
+    unique, outliers, in_range = [line for line in result.out.splitlines() if line.startswith(("row:", "x:"))]
     assert result.code == 1
     assert unique == f"row: unique fails, since row {ROWS} repeats row 1"
-    assert outliers.startswith("x: 2 of 700,000 values are outside")
+    assert outliers.startswith("x: 2 of 800,000 values are outside")
     assert in_range == "x: in_range(0, 99) fails for 2 values: -5 at row 4, 5000 at row 650001"

@@ -55,6 +55,8 @@ def advised(cause):
         pytest.param(re.sub(r"([^,\n]+)", r'"\1"', CLEAN), id="all quoted"),
         pytest.param(CLEAN.replace(",a,", ',"a,\n""b""",', 1), id="line end in a field"),
         pytest.param(CLEAN.replace(",a,", r',"a \"b\", c",', 1), id="backslash escapes"),
+        pytest.param(re.sub(r"2024-01-0?(\d+)", r"\1 Jan 2024", CLEAN), id="month names"),
+        pytest.param(re.sub(r"2024-01-(\d+)", r"\1.01.2024", CLEAN), id="dates with dots"),
         pytest.param(CLEAN.replace(",a,", ",'tis,"), id="apostrophes"),
     ],
 )
@@ -64,10 +66,11 @@ def test_layout_does_not_change_the_result(content, tmp_path):
     assert found == scanned(write(tmp_path, CLEAN, "clean.csv"))
 
 
-def test_title_above_a_single_column_is_left_out_with_a_note(tmp_path):
-    result = run("scan", write(tmp_path, "Prices\n\nprice\n" + "\n".join(map(str, PRICES))), "--json")
+@pytest.mark.parametrize("title", ["Prices\n", "# Prices", "Source: till"])
+def test_title_above_a_single_column_is_left_out_with_a_note(title, tmp_path):
+    result = run("scan", write(tmp_path, f"{title}\nprice\n" + "\n".join(map(str, PRICES))), "--json")
     assert flagged(result.json["columns"]["price"]) == [(11, 1234.5)]
-    assert result.err == "note: left out 1 line above the header, from 'Prices'\n"
+    assert result.err == f"note: left out 1 line above the header, from {title.strip()!r}\n"
 
 
 def test_gzip_and_other_encodings(tmp_path):
@@ -122,6 +125,12 @@ def test_numbers_read_as_text_stop_the_scan_and_the_advice_works(spell, cause, t
     assert "'price'" in told
     assert cause in told
     assert flagged(scanned(path, *advised(told))["price"]) == [(11, 1234.5)]
+
+
+@pytest.mark.parametrize("negative", ["(1,234.5)", "1,234.5-", "($1,234.5)", "-$1,234.5", "\u22121,234.5"])
+def test_negative_numbers_keep_their_sign(negative, tmp_path):
+    path = write(tmp_path, column([*PRICES[:10], negative]))
+    assert flagged(scanned(path, *advised(run("scan", path).cause))["price"]) == [(11, -1234.5)]
 
 
 def test_stray_word_far_down_is_found_and_only_matters_in_a_checked_column(tmp_path):

@@ -8,8 +8,8 @@ import sys
 import traceback
 import warnings
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from outlier_checks.cli.arguments import parser
@@ -17,29 +17,21 @@ from outlier_checks.cli.outcome import ERROR, Outcome
 from outlier_checks.cli.progress import Progress
 from outlier_checks.errors import DataError, MissingExtraError, OutlierWarning, ParameterError, needs_extra
 
-_INTERRUPTED = 128 + signal.SIGINT
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 for a pass or warnings, 1 for data that fails, and 2 for bad usage or input."""
     arguments = sys.argv[1:] if argv is None else argv
-    # A scheduler's SIGTERM unwinds like Ctrl-C, which removes the temporary folder.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        with _stoppable(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", OutlierWarning)
             outcome = _run(parser().parse_args(arguments))
         outcome.warnings += dict.fromkeys(str(warning.message) for warning in caught)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except Exception as error:  # Python's own exit code for a crash is 1, which here means outliers.
-        if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB wraps it
-            return _INTERRUPTED
         if os.environ.get("OUTLIER_CHECKS_DEBUG"):
             traceback.print_exc()
         outcome = Outcome(error=_cause(error))
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
     try:
         _say(json.dumps(outcome.to_dict(), indent=2, allow_nan=False) if "--json" in arguments else outcome.text)
@@ -52,6 +44,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     if outcome.error:
         _say(f"outlier-checks: error: {' '.join(outcome.error.splitlines())}", sys.stderr)
     return ERROR if outcome.error else int(bool(outcome.failure))
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Ctrl-C or a scheduler's SIGTERM unwinds, which removes the temporary folder, and exits as a shell expects."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    previous = {number: signal.signal(number, stop) for number in _STOPS}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if received:  # whatever DuckDB made of the interruption
+            sys.exit(128 + received[0])
 
 
 def _run(options: Namespace) -> Outcome:

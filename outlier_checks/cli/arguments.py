@@ -102,6 +102,7 @@ def _add_reading(command: ArgumentParser) -> None:
     add("--decimal", choices=[".", ","], default="", metavar="CHAR", help="the decimal mark: . or ,")
     add("--thousands", choices=[",", ".", " ", "'"], default="", metavar="CHAR", help="one of , . ' or a space")
     add("--strip", metavar="TEXT", **_MANY, help="signs or units around numbers, such as $ or kg")
+    add("--accounting", action="store_true", help="read (5) and 5- as negative")
     add("--missing", metavar="WORD", **_MANY, help="words that stand for a missing value, such as n/a")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--text", metavar="COLUMN", **_MANY, help="leave these columns as text")

@@ -21,6 +21,7 @@ from outlier_checks.formatting import counted, show
 
 _HEAD_LINES = 200
 _CHUNK = 1 << 22
+_REMARK = re.compile("# |sep=|[^:]+: ")
 _SPACES_ONLY = re.compile(r"\n +(?=\n|\Z)")
 
 
@@ -176,8 +177,10 @@ def _find_header(records: Sequence[_Record], used: set[int]) -> _Record:
     else:
         return max(above or records, key=lambda words: filled(words, named))
     if above and len(used) == 1:
-        # With one column, only the gap below a title tells it from the header.
-        return next((lower for upper, lower in pairwise(above) if upper.end < lower.start), above[0])
+        # With one column, only a gap below it or the look of a remark tells a title from the header.
+        pairs = pairwise(above)
+        below = [lower for upper, lower in pairs if upper.end < lower.start or _REMARK.match(upper.cells[0])]
+        return below[-1] if below else above[0]
     header = max(above, key=lambda words: filled(words, named), default=None)
     if header and (
         2 * filled(header, named) > len(named) or (header.end == record.start and len(header.cells) <= max(used))

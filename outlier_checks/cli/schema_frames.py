@@ -74,7 +74,7 @@ class SchemaFrames:
                 yield from map(pa.table, parts)
         else:
             for start in range(0, source.height, size):
-                yield source.arrow(self.columns, f"n > {start} AND n <= {start + size}")
+                yield source.arrow(self.columns, start, start + size)
 
     def _as_type(self, column: pd.Series, dtype: Any, rows: pa.Table) -> pd.Series:
         """The column as it is if it does not fit, for Pandera to report."""

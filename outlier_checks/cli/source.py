@@ -55,7 +55,7 @@ def open_source(
 
 
 class Source:
-    """The file's cells are in the table `cells`, as c0, c1, ..., beside the row's number n, which counts from 1.
+    """The file's cells are in the table `cells`, as c0, c1, ..., and `_row` is the SQL for a row's number, from 1.
 
     Attributes:
         cells: Each column's name, with the SQL for its cells as the file has them.
@@ -68,10 +68,11 @@ class Source:
     ) -> None:
         self._connection, self._progress, self._verbatim = connection, progress, verbatim
         self._spelling = Spelling(
-            options.decimal, options.thousands, options.strip, options.missing, options.date_format
+            options.decimal, options.thousands, options.strip, options.missing, options.date_format, options.accounting
         )
         self.cells: dict[str, str] = {}
         self._text: set[str] = set()
+        self._row = "n"
         self._layout = Layout(options.delimiter, options.quote, options.header, options.encoding)
         self.path: Path = options.file
         self.notes: list[str] = []
@@ -103,7 +104,7 @@ class Source:
         """The SQL for each column's values. `labels` only tell rows apart, so they may be of any type."""
         self._progress.stage = "reading numbers and dates"
         text = {name: self.cells[name] for name in names if name in self._text and name not in self._kept_as_text}
-        columns = TextColumns(self._connection, self.height, self._spelling, self.notes)
+        columns = TextColumns(self._connection, self._row, self.height, self._spelling, self.notes)
         typed = {name: self.cells[name] for name in names} | dict(columns.typed(text, labels))
         if self._layout.delimiter == ";":
             columns.require_clear_points()
@@ -116,7 +117,7 @@ class Source:
             if name in self._text and name not in keys and values == self.cells[name]:
                 columns[name] = "NULL::VARCHAR"
         if self.height <= self.rows_that_fit(columns):
-            frame = self.arrow(columns).to_pandas(types_mapper=pd.ArrowDtype)
+            frame = self.arrow(columns, 0, self.height).to_pandas(types_mapper=pd.ArrowDtype)
             return open_table(frame.set_axis(pd.RangeIndex(1, self.height + 1)))
         return self.large_table(columns)
 
@@ -125,7 +126,7 @@ class Source:
         row = next(name for name in ("row" + "_" * count for count in range(99)) if name not in map(str.lower, columns))
         if len(set(map(str.lower, columns))) < len(columns):
             raise DataError("two column names differ only in case, which needs the file to fit in memory")
-        select = ", ".join(f"{values} AS {identifier(name)}" for name, values in {**columns, row: "n"}.items())
+        select = ", ".join(f"{values} AS {identifier(name)}" for name, values in {**columns, row: self._row}.items())
         self._connection.execute(f"CREATE {'VIEW' if self.stored else 'TABLE'} typed AS SELECT {select} FROM cells")
         return LargeTable(DuckDBRelation(self._connection.table("typed")), (row,))
 
@@ -139,10 +140,12 @@ class Source:
 
     def first_repeat(self, key: Sequence[str]) -> tuple[int, int] | None:
         """Two rows that agree in these columns, if any do."""
-        query = f"SELECT min(n), max(n) FROM cells GROUP BY {', '.join(key)} HAVING count(*) > 1 ORDER BY 1 LIMIT 1"
+        ends = f"min({self._row}), max({self._row})"
+        query = f"SELECT {ends} FROM cells GROUP BY {', '.join(key)} HAVING count(*) > 1 ORDER BY 1 LIMIT 1"
         return next(iter(self._connection.execute(query).fetchall()), None)
 
-    def arrow(self, columns: Mapping[str, str], where: str = "true") -> pa.Table:
+    def arrow(self, columns: Mapping[str, str], start: int, stop: int) -> pa.Table:
+        where = f"{self._row} > {start} AND {self._row} <= {stop}"
         # DuckDB would hand a duration to Arrow as a calendar interval.
         durations = {field.name for field in self.stored or () if pa.types.is_duration(field.type)}
         select = ", ".join(f"epoch_us({sql})" if name in durations else sql for name, sql in columns.items())
@@ -155,15 +158,15 @@ class Source:
         cells = [f"{self._spelling.cleaned(f'c{i}', verbatim=self._verbatim(names[i]))} AS c{i}" for i in places]
         is_empty = f"coalesce({', '.join(f'c{i}' for i in places)}) ISNULL AS is_empty"
         try:
-            self._connection.execute(f"CREATE TABLE parsed AS SELECT {is_empty}, {', '.join(cells)} FROM {file.rows}")
+            self._connection.execute(f"CREATE TABLE cells AS SELECT {is_empty}, {', '.join(cells)} FROM {file.rows}")
         except duckdb.InvalidInputException as error:
             raise DataError(_broken_line(error)) from error
         file.scratch.unlink()
         self.notes += filter(None, [file.note])
-        if empty := self._one("SELECT count(*) FROM parsed WHERE is_empty"):
-            self._connection.execute("CREATE OR REPLACE TABLE parsed AS FROM parsed WHERE NOT is_empty")
+        if empty := self._one("SELECT count(*) FROM cells WHERE is_empty"):
+            self._connection.execute("CREATE OR REPLACE TABLE cells AS FROM cells WHERE NOT is_empty")
             self.notes += [f"left out {counted(empty, 'row')} of bare separators"] * (len(names) > 1)
-        self._connection.execute("CREATE VIEW cells AS SELECT rowid + 1 AS n, * FROM parsed")
+        self._row = "(rowid + 1)"
         kept = [i for i in places if names[i] or self._one(f"SELECT count(c{i}) FROM cells")]
         self._name([(names[i] or f"Unnamed: {i}", f"c{i}") for i in kept])  # as pandas calls them
         self._text = set(self.cells)

@@ -12,6 +12,8 @@ from outlier_checks.errors import ParameterError
 _GROUP_MARKS = {",": ",", ".": r"\.", " ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 _CONVENTIONS = [(".", ""), (",", ""), (".", ","), (",", "."), (".", " "), (",", " "), (".", "'"), (",", "'")]
 _CURRENCY = "[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr|Rs"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_NEGATIVE = r"^\((.*)\)$|^(.*\d)-$"
 _DRESSED = re.compile(
     rf"[-+(<>~=\u2212'\"]*\s*(?P<before>{_CURRENCY})?\s*[-+(]?"
     r"(?P<digits>(?i:[.,]?\d(?:[\d.,'\u2019\s]*\d)?\.?(?:e[-+]?\d+)?|nan|inf(?:inity)?))"
@@ -20,6 +22,7 @@ _DRESSED = re.compile(
 
 ISO_TIME = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T ]\d\d?:\d\d.*)?")
 LOCAL_TIME = re.compile(r"(?:\d\d?([/-])\d\d?\1(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)(?: \d\d?:\d\d.*)?")
+NAMED_MONTH = re.compile(r"(?i)(?:\d\d?[ -]M[ -]|M \d\d?,? )\d{4}(?: \d\d?:\d\d.*)?".replace("M", _MONTH))
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -41,6 +44,7 @@ class Spelling:
     strip: Sequence[str] = ()
     missing: Sequence[str] = ()
     date_format: str | None = None
+    accounting: bool = False
 
     def __post_init__(self) -> None:
         if self.convention not in _CONVENTIONS:
@@ -57,6 +61,9 @@ class Spelling:
 
     def plain_number(self, cell: str) -> str:
         """SQL for a cell respelled the way that a cast expects."""
+        cell = f"replace({cell}, '\u2212', '-')"
+        if self.accounting:
+            cell = f"regexp_replace({cell}, '{_NEGATIVE}', '-\\1\\2')"
         if self.strip:
             cell = f"regexp_replace({cell}, {literal(self._affixes)}, '\\1', 'g')"
         decimal, thousands = self.convention
@@ -74,7 +81,7 @@ class Spelling:
         shared = max((count for count in units.values() if count > 1 or len(values) == 1), default=0)
         return 2 * (len(found) - units.total() + shared) >= len(values)
 
-    def advice(self, strays: Sequence[str], sample: Collection[str]) -> str:
+    def advice(self, strays: Sequence[str], sample: Collection[str], *, is_first: bool) -> str:
         """What is wrong with the first of the values that are not numbers, and the options that read them all."""
         numbers = {value: match for value in (*strays, *sample) if (match := _dressed_number(self._stripped(value)))}
         words = [value for value in strays if value not in numbers]
@@ -85,7 +92,9 @@ class Spelling:
             return "is one of several spellings of numbers in this column. Correct the file"
 
         options = [_option("--strip", affixes), _option("--missing", words)]
-        cause = "has a sign or unit" if affixes else "is not a plain number"
+        if not self.accounting and any(re.match(_NEGATIVE, value) for value in numbers):
+            options.append("--accounting")
+        cause = "has a sign or unit" if affixes or "--accounting" in options else "is not a plain number"
         if self.convention not in fitting:
             if {(",", ""), (".", ",")} <= set(fitting):
                 cause = "has a comma that may mark decimals or thousands"
@@ -97,7 +106,8 @@ class Spelling:
                 options += [f"--decimal '{decimal}'", thousands and f"--thousands {thousands!r}"]
         fix = " ".join(filter(None, options))
         if strays[0] in words:
-            return f"is not a number. If it stands for a missing value, pass {fix}"
+            header = " If it is the column's name, give its line with --header." * is_first
+            return f"is not a number.{header} If it stands for a missing value, pass {fix}"
         return f"{cause}. Pass {fix}" if fix else f"{cause}. Correct the file"
 
     @property
@@ -113,7 +123,7 @@ def is_value(cell: str) -> bool:
     """Whether a cell is a number or a date, and so no column's name."""
     number = _dressed_number(cell)
     is_number = number and not any(map(str.isalpha, number["after"] or "")) and any(map(str.isdigit, cell))
-    return bool(is_number or ISO_TIME.fullmatch(cell) or LOCAL_TIME.fullmatch(cell))
+    return bool(is_number or any(pattern.fullmatch(cell) for pattern in (ISO_TIME, LOCAL_TIME, NAMED_MONTH)))
 
 
 def missing_option(words: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from outlier_checks.cli.spelling import ISO_TIME, LOCAL_TIME, Spelling, missing_option
+from outlier_checks.cli.spelling import ISO_TIME, LOCAL_TIME, NAMED_MONTH, Spelling, missing_option
 from outlier_checks.cli.sql import literal
 from outlier_checks.errors import DataError
 from outlier_checks.formatting import show
@@ -16,14 +16,16 @@ _PLAIN_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 _WHOLE = r"[-+]?\d+"
 _POINT_OR_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _ZONE = r":\d\d(\.\d+)? ?([A-Za-z]|[-+]\d)"
+_WITH_MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
 class TextColumns:
-    """Works on the table `cells`, whose column `n` numbers the rows."""
+    """Works on the table `cells`. `row` is the SQL for a row's number."""
 
-    def __init__(self, connection: Any, height: int, spelling: Spelling, notes: list[str]) -> None:
+    def __init__(self, connection: Any, row: str, height: int, spelling: Spelling, notes: list[str]) -> None:
         self._connection, self._height, self._spelling, self._notes = connection, height, spelling, notes
+        self._row = row
         self._numbers: dict[str, str] = {}
 
     def typed(self, cells: Mapping[str, str], labels: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -31,7 +33,7 @@ class TextColumns:
         if not cells:
             return
         step = self._height // _SAMPLED_ROWS + 1
-        rows = self._rows(f"SELECT {', '.join(cells.values())} FROM cells WHERE n % {step} = 0")
+        rows = self._rows(f"SELECT {', '.join(cells.values())} FROM cells WHERE {self._row} % {step} = 0")
         for place, (name, cell) in enumerate(cells.items()):
             seen = [row[place] for row in rows if row[place] is not None]
             sample = set(seen)
@@ -46,7 +48,7 @@ class TextColumns:
                 yield name, self._values(name, cell, sample, seen)
             except DataError as error:
                 if name not in labels:
-                    raise DataError(f"{error} (or --text {shlex.quote(name)} to leave the column as text)") from None
+                    raise DataError(f"{error} (or --text {shlex.quote(name)} to leave it unchecked)") from None
                 yield name, cell
 
     def require_clear_points(self) -> None:
@@ -75,7 +77,9 @@ class TextColumns:
             return self._times(name, cell, f"TRY_CAST({cell} AS {self._iso_type(cell)})")
         if _mostly(LOCAL_TIME, sample):
             return self._local_times(name, cell, min(filter(LOCAL_TIME.fullmatch, sample)))
-        if self._spelling.mostly_numbers(sample) or (seen and _mostly(_PLAIN_NUMBER, seen)):
+        if _mostly(NAMED_MONTH, sample):
+            return self._times(name, cell, self._parsed(cell, _WITH_MONTH_NAMES))
+        if (seen and _mostly(_PLAIN_NUMBER, seen)) or self._spelling.mostly_numbers(sample):
             return self._number(name, cell, sample)
         if {value.lower() for value in sample} <= {"true", "false"}:
             return cell if self._any(f"lower({cell}) NOT IN ('true', 'false')") else f"CAST({cell} AS BOOLEAN)"
@@ -85,11 +89,12 @@ class TextColumns:
         plain = self._spelling.plain_number(cell)
         # A cast to BIGINT rounds, so the spelling has to show that every value is whole.
         whole = f"regexp_full_match({plain}, '{_WHOLE}') AND TRY_CAST({plain} AS BIGINT) NOTNULL"
-        if not self._any(f"{cell} NOTNULL AND ({whole}) IS NOT TRUE"):
+        has_fraction = any(self._spelling.convention[0] in value for value in sample)
+        if not (has_fraction or self._any(f"{cell} NOTNULL AND ({whole}) IS NOT TRUE")):
             return f"CAST({plain} AS BIGINT)"
         numbers = f"TRY_CAST({plain} AS DOUBLE)"
         if strays := self._strays(cell, numbers):
-            advice = self._spelling.advice([value for value, _ in strays], sample)
+            advice = self._spelling.advice([value for value, _ in strays], sample, is_first=strays[0][1] == 1)
             raise DataError(f"column {name!r} holds numbers but was read as text: {_placed(strays)} {advice}")
         self._numbers[name] = plain
         return numbers
@@ -103,20 +108,21 @@ class TextColumns:
         """Day first or month first, if the column itself rules one of them out."""
         mark, year = re.findall(r"^\d+(\D)\d+\D(\d+)", example)[0]
         orders = [mark.join([*order, "%Y" if len(year) == 4 else "%y"]) for order in (("%d", "%m"), ("%m", "%d"))]
-        clocks = _CLOCKS if self._any(f"contains({cell}, ':')") else _CLOCKS[:1]
-        readings = [
-            f"try_strptime({cell}, [{', '.join(literal(order + clock) for clock in clocks)}])"
-            for order in (orders[:1] if mark == "." else orders)
-        ]
+        readings = [self._parsed(cell, [order]) for order in (orders[:1] if mark == "." else orders)]
         counts = self._rows(f"SELECT {', '.join(f'count({reading})' for reading in readings)} FROM cells")[0]
         if len(counts) > 1 and counts[0] == counts[1] and (found := self._first(cell, " <> ".join(readings))):
-            clock = next((c for c in clocks if self._mostly_written_as(orders[0] + c, {found[0][0]})), "")
+            clock = next((c for c in _CLOCKS if self._mostly_written_as(orders[0] + c, {found[0][0]})), "")
             raise DataError(
                 f"column {name!r}: {_placed(found)} may have the day or the month first. "
                 f"Pass --date-format '{orders[0]}{clock}' or --date-format '{orders[1]}{clock}'"
             )
-        best = readings[counts.index(max(counts))]
-        return self._times(name, cell, best if len(clocks) > 1 else f"CAST({best} AS DATE)")
+        return self._times(name, cell, readings[counts.index(max(counts))])
+
+    def _parsed(self, cell: str, days: Collection[str]) -> str:
+        """SQL for dates written in one of these ways, with their times of day if any has one."""
+        clocks = _CLOCKS if self._any(f"contains({cell}, ':')") else _CLOCKS[:1]
+        moments = f"try_strptime({cell}, [{', '.join(literal(day + clock) for day in days for clock in clocks)}])"
+        return moments if len(clocks) > 1 else f"CAST({moments} AS DATE)"
 
     def _times(self, name: str, cell: str, moments: str) -> str:
         if strays := self._strays(cell, moments):
@@ -138,7 +144,7 @@ class TextColumns:
         return list(first.items())
 
     def _first(self, cell: str, condition: str, count: int = 1) -> list[tuple[str, int]]:
-        return self._rows(f"SELECT {cell}, n FROM cells WHERE {condition} LIMIT {count}")
+        return self._rows(f"SELECT {cell}, {self._row} FROM cells WHERE {condition} LIMIT {count}")
 
     def _any(self, condition: str) -> bool:
         return bool(self._first("1", condition))
