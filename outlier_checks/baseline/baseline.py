@@ -24,6 +24,10 @@ from outlier_checks.sample import Sample
 from outlier_checks.table import Names, Table
 
 
+class ShortHistoryError(DataError):
+    """No column of the history has enough values to learn from."""
+
+
 @dataclass(frozen=True, repr=False)
 class Baseline(ColumnMethod):
     """What accepted data looked like. Make one with `fit` or `load`, and pass it wherever a method goes.
@@ -92,7 +96,7 @@ class Baseline(ColumnMethod):
         with np.errstate(all="ignore"):
             profiles = tuple(_fit_column(table, method, name, keys, batch, codes) for name in names)
         if not any(profile.keys for profile in profiles):
-            raise DataError(f"the history has too few values to fit a baseline ({method.label})")
+            raise ShortHistoryError(f"the history has too few values to fit a baseline ({method.label})")
         return cls(
             profiles,
             groupby=keys,
@@ -112,10 +116,10 @@ class Baseline(ColumnMethod):
             raise ParameterError(f"frozen fences ({self.frozen}) cannot take in a batch: fit a new baseline")
         table = open_table(batch)
         names = tuple(table.names) if table.is_single_column or None in self._by_name else self.columns
-        if self.frozen is not None or (not accept and scan(table, self, columns=list(names)).status == "outliers"):
-            return self
         if len(names) > len(self.profiles):
             raise DataError("this baseline was fitted on one unnamed column, so update it with one column")
+        if self.frozen is not None or (not accept and scan(table, self, columns=list(names)).status == "outliers"):
+            return self
         learned = {}
         with np.errstate(all="ignore"):
             for name in names:
@@ -234,7 +238,7 @@ def choose_columns(table: Table, columns: Columns, keys: Names) -> tuple[Names, 
         usable = [name for name in table.names if table.is_single_column or not (name in keys or table.unusable(name))]
         names = column_names("columns", list(dict.fromkeys(usable)))
     if not names:
-        raise DataError("the history has no column of numbers, dates or durations to learn from")
+        raise DataError("the history has no column of numbers, dates or durations")
     chosen = set(names)
     return names, column_names("columns", list(dict.fromkeys(name for name in table.names if name not in chosen)))
 

@@ -10,6 +10,8 @@ from outlier_checks.baseline.periods import (
     MAX,
     MEDIAN,
     MIN,
+    PERIODS,
+    ROWS,
     compact,
     middle,
 )
@@ -27,10 +29,12 @@ _SIGN_GAP = 1.5
 def without_errors(periods: FloatArray, offset: FloatArray, is_dates: bool) -> FloatArray:
     """Drop the periods whose level is far from all others, and pull in the extremes that are."""
     periods = periods.copy()
+    # Among few batches, wide gaps come about by chance.
+    caution = np.sqrt(PERIODS / (periods[:, :, ROWS] > 0).sum(axis=1, keepdims=True))
     usual = middle(periods[:, :, LOWEST_LEVEL])[:, None]
     for ratios in (usual / periods[:, :, LOWEST_LEVEL], periods[:, :, HIGHEST_LEVEL] / usual):
         ratios = np.maximum(ratios, 1)
-        periods[_cut_off(ratios, ratios, lambda inner, _: _LEVEL_GAP * inner)] = np.nan
+        periods[_cut_off(ratios, ratios, lambda inner, _: _LEVEL_GAP * caution * inner)] = np.nan
 
     center = middle(periods[:, :, MEDIAN])[:, None]
     from_zero = center + offset[:, None]
@@ -42,7 +46,8 @@ def without_errors(periods: FloatArray, offset: FloatArray, is_dates: bool) -> F
             # Where the rest is one number, only that number's size says what is far.
             scale = np.maximum(inner, floor if is_dates else np.where(inner > 0, floor, floor + abs(from_zero)))
             changes_sign = (inner <= to_zero) & (to_zero < outer) & (to_zero > 0) & (not is_dates)
-            return np.where(changes_sign, _SIGN_GAP * to_zero, np.where(scale > 0, _VALUE_GAP * scale, np.inf))
+            gap = np.where(changes_sign, _SIGN_GAP * to_zero, np.where(scale > 0, _VALUE_GAP * scale, np.inf))
+            return caution * gap
 
         extremes, medians = periods[:, :, field], periods[:, :, MEDIAN]
         distance, own = np.maximum(sign * (extremes - center), 0), sign * (medians - center)

@@ -56,7 +56,7 @@ def learn_from_batches(sample: Sample, groupby: Names) -> Profile | None:
         batches[:, VALUES] += (own - origin[groups]).astype(float)[:, None]
     group_keys = tuple(plain_keys(None if keys is None else keys[is_first]))
     profile = Profile(sample.name, sample.units.kind, group_keys, origin, arrange(batches, groups))
-    return replace(profile, numbers=without_errors(profile.numbers, profile.offset, profile.is_dates))
+    return _cleaned(profile)
 
 
 def learn_from_values(sample: Sample) -> Profile:
@@ -83,18 +83,21 @@ def learn_from_values(sample: Sample) -> Profile:
     periods[slot >= count] = np.nan
     # The most extreme come last, so that updates forget them last.
     periods = np.where(counter[:, :, None], periods, periods[:, ::-1])
-    return _profile(sample, size > 0, compact(periods))
+    return _cleaned(_profile(sample, size > 0, compact(periods)))
 
 
 def learn_more(profile: Profile, sample: Sample) -> Profile:
     """With one more batch, and any groups that are new in it."""
     groups, batches = profile.find(sample), measure(sample)
     filled = batches[:, ROWS] > 0
+    if not filled.any():
+        return profile
     new = filled & (groups < 0)
     groups[new] = len(profile.keys) + np.arange(np.count_nonzero(new))
     keys = plain_keys(sample.keys)
     profile = replace(
         profile,
+        kind=profile.kind if profile.keys else sample.units.kind,
         keys=profile.keys + tuple(keys[group] for group in np.flatnonzero(new)),
         origin=np.concatenate([profile.origin, origins(sample.units, len(keys))[new]]),
     )
@@ -105,6 +108,10 @@ def learn_more(profile: Profile, sample: Sample) -> Profile:
 def _profile(sample: Sample, kept: BoolArray, numbers: FloatArray) -> Profile:
     keys = tuple(plain_keys(None if sample.keys is None else sample.keys[kept])) if kept.any() else ()
     return Profile(sample.name, sample.units.kind, keys, origins(sample.units, len(kept))[kept], numbers[kept])
+
+
+def _cleaned(profile: Profile) -> Profile:
+    return replace(profile, numbers=without_errors(profile.numbers, profile.offset, profile.is_dates))
 
 
 def _trusted_ranks(sample: Sample) -> tuple[IntArray, IntArray]:

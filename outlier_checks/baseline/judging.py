@@ -1,11 +1,10 @@
 """From what a baseline knows about a column to the limits for one batch."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from outlier_checks.baseline.periods import FEWEST_FOR_LEVEL, non_zero
+from outlier_checks.baseline.periods import FEWEST_FOR_LEVEL, Summary, summarise
 from outlier_checks.baseline.profile import Profile
 from outlier_checks.baseline.rule import FEWEST_VALUES, Envelope
 from outlier_checks.formatting import show
@@ -17,13 +16,7 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 _FEWEST_ZEROS = 10
 """A batch of only zeros has a level of 0 from this size on, if most past values were not zero."""
 _MOVES_NAMED = 3
-
-
-class Level(NamedTuple):
-    """A batch's level as a multiple of the usual one, and whether that is too high (1) or too low (-1) a value."""
-
-    factor: FloatArray
-    direction: IntArray
+_WORTH_NAMING = 0.05
 
 
 def unknown_column(sample: Sample) -> Limits:
@@ -60,32 +53,34 @@ def learned_limits(profile: Profile, envelope: Envelope, side: Side, sample: Sam
     doubtful, displaced = has_level & ((bulk < low) | (bulk > high)), has_level & ((q1 > upper) | (inner < lower))
     if not (doubtful | displaced).any():
         return limits
-    factor, direction = _level(envelope, groups, sample, bulk)
-    moved = doubtful & (direction != 0) & (direction != {"both": 0, "lower": 1, "upper": -1}[side])
-    named = moved | (displaced & (abs(factor - 1) > 0.05))
+    summary = summarise(sample)
+    direction = doubtful * _direction(envelope, groups, summary, sample, limits)
+    direction[direction == {"both": 0, "lower": 1, "upper": -1}[side]] = 0
+    factor = summary.level / envelope.level[groups] * np.where(summary.sign == -envelope.sign[groups], -1, 1)
+    named = (direction != 0) | (displaced & (abs(factor - 1) > _WORTH_NAMING))
     if not named.any():
         return limits
     figures = {"level_factor": np.where(named, factor, np.nan)}
     limits = replace(limits, figures=figures, notes=_notes(sample, factor, named))
-    return _flag_all(limits, sample, moved * direction) if moved.any() else limits
+    return _flag_all(limits, summary, direction, sample.keys is not None) if direction.any() else limits
 
 
-def _level(envelope: Envelope, groups: IntArray, sample: Sample, bulk: FloatArray) -> Level:
-    found = non_zero(sample, len(groups))
-    level = abs(sample.order(found.middle_rank[:, None])[:, 0] + sample.units.offset)
-    low, high = envelope.level_range(groups, found.size)
-    enough = found.size >= FEWEST_FOR_LEVEL
-    emptied = (found.size == 0) & (sample.size >= _FEWEST_ZEROS) & envelope.mostly_non_zero[groups]
-    grew, shrank = enough & (np.minimum(level, bulk + (bulk == 0) * level) > high), enough & (level < low)
-    usual_sign = envelope.sign[groups]
-    flipped = found.sign * usual_sign < 0
-    direction = np.select([grew, shrank | emptied], [found.sign, np.where(usual_sign < 0, 1, -1)], 0)
-    return Level(np.where(flipped & (found.size > 0), -level, level) / envelope.level[groups], direction)
+def _direction(envelope: Envelope, groups: IntArray, summary: Summary, sample: Sample, fences: Limits) -> IntArray:
+    """1 where the level moved so that the values are too high, -1 where they are too low, else 0."""
+    low, high = envelope.level_range(groups, summary.non_zero)
+    # Where the fences already part a bad majority from rows of the usual size, those rows are spared.
+    level = summary.sign * summary.level - sample.units.offset
+    parted = (level < fences.lower) | (level > fences.upper)
+    enough = summary.non_zero >= FEWEST_FOR_LEVEL
+    grew = enough & (np.where(parted, summary.small, summary.level) > high)
+    shrank = enough & (np.where(parted, summary.large, summary.level) < low)
+    emptied = (summary.non_zero == 0) & (sample.size >= _FEWEST_ZEROS) & envelope.mostly_non_zero[groups]
+    return np.select([grew, shrank | emptied], [summary.sign, np.where(envelope.sign[groups] < 0, 1, -1)], 0)
 
 
-def _flag_all(limits: Limits, sample: Sample, direction: IntArray) -> Limits:
+def _flag_all(limits: Limits, summary: Summary, direction: IntArray, is_grouped: bool) -> Limits:
     """No row of a batch that moved can be trusted. Cutting just past its values keeps the worst rows first."""
-    least, most = (tail[:, 0] for tail in sample.tails(1))
+    least, _, most = summary.values.T
     step = np.maximum(abs(least), abs(most))
     step = np.where(step > 0, step, 1)
     return replace(
@@ -93,7 +88,7 @@ def _flag_all(limits: Limits, sample: Sample, direction: IntArray) -> Limits:
         lower=np.select([direction < 0, direction > 0], [most + step, -np.inf], limits.lower),
         upper=np.select([direction > 0, direction < 0], [least - step, np.inf], limits.upper),
         fences=(limits.lower, limits.upper),
-        finding="in a batch whose level moved" if sample.keys is None else "unlike the history",
+        finding="unlike the history" if is_grouped else "in a batch whose level moved",
     )
 
 

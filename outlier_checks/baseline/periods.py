@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from outlier_checks.limits import LARGEST
 from outlier_checks.sample import Sample
 from outlier_checks.units import FloatArray, IntArray
 
@@ -19,33 +20,47 @@ _ABOVE_ZERO = 1e-300
 """Not the smallest float, which some databases refuse."""
 
 
-class NonZero(NamedTuple):
-    """Per group: where the non-zero values of the commoner sign lie in the sorted values."""
+class Summary(NamedTuple):
+    """Per group. All but `values` describe the non-zero values; where there are none, `level` is 0.
 
-    size: IntArray
+    Attributes:
+        values: The minimum, median and maximum.
+        sign: The commoner sign.
+        small: The size that a tenth of one sign's values stay under. `large` is its counterpart.
+    """
+
+    values: FloatArray
+    non_zero: IntArray
     sign: IntArray
-    nearest_rank: IntArray
-    middle_rank: IntArray
+    level: FloatArray
+    least: FloatArray
+    small: FloatArray
+    large: FloatArray
 
 
-def non_zero(sample: Sample, groups: int) -> NonZero:
-    zero = np.zeros(groups) - sample.units.offset
+def summarise(sample: Sample) -> Summary:
+    """In two requests. With both signs, the level is a geometric mean of theirs, weighted by their counts."""
+    zero = np.zeros(1 if sample.keys is None else len(sample.keys)) - sample.units.offset
     negative, not_positive = sample.count_below(np.column_stack([zero, zero + _ABOVE_ZERO])).T
-    positive = sample.size - not_positive
-    count, sign = np.maximum(negative, positive), np.where(negative > positive, -1, 1)
-    nearest = np.where(sign < 0, negative - 1, not_positive)
-    return NonZero(count, sign, nearest, nearest + sign * (count // 2))
+    positive, last = sample.size - not_positive, sample.size - 1
+    ranks = [0 * last, last // 2, last]
+    for tenths in (0, 1, 5, 9):
+        ranks += [negative - 1 - negative * tenths // 10, not_positive + positive * tenths // 10]
+    values = sample.order(np.column_stack(ranks))
+    counts, non_zero = np.column_stack([negative, positive]), negative + positive
+    sizes = np.where(np.tile(counts > 0, 4), abs(values[:, 3:] - zero[:, None]), np.nan)
+    least, small, medians, large = np.split(sizes, 4, axis=1)
+    level = np.where(non_zero > 0, np.prod(medians ** (counts / non_zero[:, None]), axis=1), 0)
+    sign, least = np.where(negative > positive, -1, 1), np.minimum(smallest(least), level)
+    return Summary(values[:, :3], non_zero, sign, level, least, smallest(small), largest(large))
 
 
 def measure(sample: Sample) -> FloatArray:
-    """Each of the sample's groups as one batch (groups x fields), in two requests."""
-    found = non_zero(sample, 1 if sample.keys is None else len(sample.keys))
-    last = sample.size - 1
-    values = sample.order(np.column_stack([0 * last, last // 2, last, found.middle_rank, found.nearest_rank]))
-    sizes = abs(values[:, 3:] + np.reshape(sample.units.offset, (-1, 1)))
-    has_level = (found.size > 0) & (sample.size >= FEWEST_FOR_LEVEL) & (sample.units.kind in ("number", "duration"))
-    level, least = np.where(has_level & (sizes[:, 1] > 0), sizes.T, np.nan)
-    return np.column_stack([sample.size, values[:, :3], level, level, least])
+    """Each of the sample's groups as one batch (groups x fields)."""
+    summary = summarise(sample)
+    has_level = (summary.least > 0) & (sample.size >= FEWEST_FOR_LEVEL) & (sample.units.kind in ("number", "duration"))
+    level, least = np.where(has_level, [summary.level.clip(max=LARGEST), summary.least], np.nan)
+    return np.column_stack([sample.size, summary.values, level, level, least])
 
 
 def pool(batches: FloatArray, starts: IntArray) -> FloatArray:

@@ -58,7 +58,7 @@ class Profile:
 
     def find(self, sample: Sample) -> IntArray:
         """Which of these groups each of the sample's is, or -1."""
-        if _HOLDS[sample.units.kind] != _HOLDS[self.kind] and sample.size.any():
+        if _HOLDS[sample.units.kind] != _HOLDS[self.kind] and self.keys and sample.size.any():
             subject = "the column" if sample.name is None else f"column {sample.name!r}"
             raise DataError(
                 f"{subject} holds {_HOLDS[sample.units.kind]}, but the baseline was fitted on {_HOLDS[self.kind]}"

@@ -26,10 +26,10 @@ FEWEST_VALUES = 3
 _MARGIN_SHARE = 0.25
 _MARGIN_SDS = 2.0
 _TRIVIAL_SHARE = 0.02
-_WIDENING = 0.75
-_SMALL_BATCH = 20
+_SMALL_BATCH = 10
 """Smaller batches get the fences of this size: a handful of past values says little about the next one."""
 _LEVEL_MARGIN = 4.0
+_ZERO_MARGIN = 4.0
 _YEAR = 365.25 * DAY
 _DATES_HORIZON = 10 * _YEAR
 _COUNTER_HORIZON = 1_000
@@ -52,10 +52,14 @@ class Side:
     trivial: FloatArray
     stop: FloatArray
     """Zero, where the values never crossed it."""
+    short_of_stop: FloatArray
+    """A little short of zero, where they never came near it either."""
 
     def fence(self, groups: IntArray, widening: FloatArray) -> FloatArray:
         margin = np.maximum(self.margin[groups] * widening, self.trivial[groups])
-        return np.minimum(self.extreme[groups] + margin, self.stop[groups])
+        # A short history cannot show that zero, or nearly zero, never happens.
+        stop = np.where(widening < 2, self.short_of_stop[groups], self.stop[groups])
+        return np.minimum(self.extreme[groups] + margin, stop)
 
 
 class Envelope:
@@ -88,7 +92,7 @@ class Envelope:
         """The margins hold for a history of PERIODS such batches, and grow slowly where it is shorter."""
         rows = self._rows[groups]
         batch = np.maximum(np.maximum(size, _SMALL_BATCH), rows / self._count[groups])
-        widening = 1 + _WIDENING * np.log(np.maximum(PERIODS * batch / rows, 1))
+        widening = 1 + np.log(np.maximum(PERIODS * batch / rows, 1))
         return -self._low.fence(groups, widening), self._high.fence(groups, widening)
 
     def advanced(self, groups: IntArray, upper: FloatArray, q1: FloatArray, median: FloatArray) -> FloatArray:
@@ -121,8 +125,12 @@ class Envelope:
             stop = np.where((sign < 0) & (extreme < zero - _YEAR), zero - 2 * DAY, np.inf)
         else:
             stop = np.where(extreme <= zero, zero, np.inf)
+        nearest, typical = zero - extreme, zero - middle(extremes)
+        keeps_off_zero = (nearest > 0) & (nearest < typical) & (not profile.is_dates)
+        clearance = nearest * (nearest / typical / _ZERO_MARGIN) ** (1 / self._sensitivity)
+        short_of_stop = np.where(keeps_off_zero, zero - clearance, stop)
         trivial = trivial_move(self.center, profile.offset, profile.is_dates)
-        return Side(extreme, margin / self._sensitivity, trivial / self._sensitivity, stop)
+        return Side(extreme, margin / self._sensitivity, trivial / self._sensitivity, stop, short_of_stop)
 
 
 def _advances(periods: FloatArray, count: IntArray) -> BoolArray:
