@@ -141,6 +141,12 @@ def test_a_bad_day_in_the_history_is_not_learned(factor, days, batch_by):
     assert oc.detect(batch(rows=50), baseline).status == "clean"
 
 
+def test_a_common_second_kind_of_value_is_not_taken_for_errors():
+    frame = history("lognormal")
+    frame.loc[::10, "x"] *= 1e6
+    assert flagged(frame.x[:200], fit(frame, None)) == []
+
+
 def week(rows):
     days = pd.date_range("2024-01-01", periods=56).repeat(rows)
     noise = np.random.default_rng(0).normal(1, 0.03, len(days))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from outlier_checks.baseline.cleaning import RARE, without_errors
+from outlier_checks.baseline.cleaning import without_errors
 from outlier_checks.baseline.periods import (
     MAX,
     MEDIAN,
@@ -25,6 +25,8 @@ from outlier_checks.table import Names
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 _FEWEST_BATCHES = 3
+_MOST_ERRORS = 0.05
+"""A larger share of odd values on one side is how the column is."""
 _FEWEST_FOR_COUNTER = 2 * PERIODS
 
 
@@ -119,7 +121,7 @@ def _trusted_ranks(sample: Sample) -> tuple[IntArray, IntArray]:
     cuts = Auto().limits(sample).cuts()
     below, not_above = sample.count_below(np.column_stack([cuts.lower, np.nextafter(cuts.upper, np.inf)])).T
     errors = np.array([below, sample.size - not_above])
-    errors[errors * RARE > sample.size] = 0
+    errors[errors > _MOST_ERRORS * sample.size] = 0
     return errors[0], sample.size - errors.sum(axis=0)
 
 
