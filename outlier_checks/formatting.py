@@ -18,7 +18,7 @@ def scalar(value: Any) -> Any:
         return None
     if isinstance(value, np.datetime64):
         return value.item() if value.dtype == "M8[D]" else pd.Timestamp(value)
-    if isinstance(value, np.timedelta64):
+    if isinstance(value, np.timedelta64 | dt.timedelta):
         return pd.Timedelta(value)
     if isinstance(value, np.float32 | np.float16):
         return float(str(value))
@@ -36,9 +36,17 @@ def show(value: Any, digits: int = 6) -> str:
     if isinstance(value, dt.datetime):
         value = value if digits > 6 else value.replace(microsecond=0)
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, pd.Timedelta) and digits <= 6 and abs(value.total_seconds()) >= 1:
+        value = value.round("ms" if abs(value.total_seconds()) < 100 else "s")
+        return str(value).removeprefix("0 days ").removesuffix("000")
     if isinstance(value, tuple):
         return _clipped(f"({', '.join(map(show, value))})")
     return _clipped(" ".join(str(value).splitlines()))
+
+
+def show_pvalue(pvalue: float) -> str:
+    """A p-value of 0 has only run out of digits."""
+    return f"p = {pvalue:.2g}" if pvalue else "p near 0"
 
 
 def digits_to_tell_apart(values: Iterable[Any], least: int) -> int:

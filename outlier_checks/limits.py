@@ -70,9 +70,9 @@ class Limits:
         scale = np.ones(len(lower))
         if len(lower) > 1 and self.center is not None:
             # Groups differ in spread, so their outliers are ranked by each group's own reach.
-            reach = np.maximum(
-                np.where(lower > -LARGEST, self.center - lower, 0), np.where(upper < LARGEST, upper - self.center, 0)
-            )
+            with np.errstate(over="ignore", invalid="ignore"):
+                down, up = self.center - lower, upper - self.center
+            reach = np.maximum(np.where(lower > -LARGEST, down, 0), np.where(upper < LARGEST, up, 0))
             scale = np.where((reach > 0) & np.isfinite(reach), reach, 1.0)
         return Cuts(lower, upper, scale)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from outlier_checks.causes import likely_cause
 from outlier_checks.findings import Findings
-from outlier_checks.formatting import counted, digits_to_tell_apart, scalar, show
+from outlier_checks.formatting import counted, digits_to_tell_apart, scalar, show, show_pvalue
 
 _WORST_SHOWN = 5
 _GROUPS_SHOWN = 5
@@ -62,8 +62,8 @@ def _cells(frame: pd.DataFrame, row: int) -> str:
 def _place(findings: Findings, index: int) -> str:
     labels, carried = findings.labels(np.array([index])), findings.flagged.carried
     if labels is not None:
-        return f" at row {show(labels[0])}"
-    return "" if carried is None or carried.empty else f" at {_cells(carried, index)}"
+        return f"row {show(labels[0])}"
+    return "" if carried is None or carried.empty else _cells(carried, index)
 
 
 def why(findings: Findings, index: int, digits: int = _FENCE_DIGITS) -> str:
@@ -78,7 +78,7 @@ def why(findings: Findings, index: int, digits: int = _FENCE_DIGITS) -> str:
         fence = _fences(findings, lower, upper, group)[bool(value > upper)]
         return f"{'above' if value > upper else 'below'} {show(fence, digits)}"
     pvalues = findings.limits.figures.get("pvalue")
-    return f"p = {pvalues[group]:.2g}" if pvalues is not None else findings.limits.finding or "out of line"
+    return show_pvalue(pvalues[group]) if pvalues is not None else findings.limits.finding or "out of line"
 
 
 def reasons(findings: Findings) -> NDArray[Any]:
@@ -110,7 +110,10 @@ def _failure(findings: Findings) -> str:
     for place, index in enumerate(worst):
         asides = [group_name(findings, flagged.groups[index])] * is_grouped
         asides += [why(findings, index, digits)] * (is_grouped or findings.explain is not None)
-        case = show(values[place], max(digits, _VALUE_DIGITS)) + _place(findings, index)
+        where = _place(findings, index)
+        case = show(values[place], max(digits, _VALUE_DIGITS)) + (f" at {where}" if where else "")
+        if len(findings.names) > 1:  # no one value stands for the row
+            case = where or "a row"
         cases.append(case + (f" ({', '.join(asides)})" if asides else ""))
 
     verb = "is" if count == 1 else "are"
@@ -158,7 +161,7 @@ def _fences(findings: Findings, lower: float, upper: float, group: int) -> tuple
 
 def _basis(findings: Findings) -> str:
     pvalue = findings.pvalue
-    return findings.method.label + ("" if pvalue is None else f", p = {pvalue:.2g}")
+    return findings.method.label + ("" if pvalue is None else f", {show_pvalue(pvalue)}")
 
 
 def _noun(findings: Findings) -> str:

@@ -13,7 +13,7 @@ from great_expectations.render import LegacyDiagnosticRendererType, LegacyRender
 from great_expectations.render.renderer.renderer import renderer
 from great_expectations.render.renderer_configuration import RendererConfiguration, RendererValueType
 
-from outlier_checks.formatting import counted, show
+from outlier_checks.formatting import counted, show, show_pvalue
 from outlier_checks.gx.gating import META_KEY
 from outlier_checks.gx.headings import escape_headings
 from outlier_checks.gx.sentences import sentence
@@ -105,7 +105,7 @@ class Rendering:
         found = counted(details["count"], "outlier") if details["count"] else "no outliers"
         lines = [f"{found} in {counted(details['n'], 'row' if _is_multivariate(details) else 'value')}"]
         if details["pvalue"] is not None:
-            lines.append(f"p = {details['pvalue']:.2g}")
+            lines.append(show_pvalue(details["pvalue"]))
         worst = details["outliers"][0] if details["outliers"] else {}
         if fences := _fences(details):
             lines.append(f"fences: {fences}")

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from outlier_checks.detection import Detection
-from outlier_checks.formatting import digits_to_tell_apart
+from outlier_checks.formatting import digits_to_tell_apart, show_pvalue
 from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, LETTER, Axis
 from outlier_checks.plots.labels import AROUND, LEFTWARD, RIGHTWARD, Label, brief, place
 from outlier_checks.plots.variable import Variable
@@ -119,7 +119,7 @@ class Canvas:
         ax, detection = self.ax, self.detection
         notes = [detection.method.label] * titled
         if detection.pvalue is not None:
-            notes.append(f"p = {detection.pvalue:.2g}")
+            notes.append(show_pvalue(detection.pvalue))
         if detection.status == "not_assessed":
             notes.append(str(detection.reason))
         elif unassessed := np.count_nonzero(~self.findings.limits.assessed):

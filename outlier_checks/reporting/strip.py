@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from outlier_checks.formatting import digits_to_tell_apart, show
+from outlier_checks.formatting import digits_to_tell_apart, show, show_pvalue
 from outlier_checks.reporting.markup import Markup, tag
 from outlier_checks.reporting.scale import Scale
 from outlier_checks.reporting.summary import BULK, FENCE, MUTED, OUTLIER
@@ -57,7 +57,7 @@ def strip(details: Mapping[str, Any]) -> Markup | None:
 
 def _significance(pvalue: float, alpha: float) -> Markup:
     """On a log axis, from 1 at the left."""
-    point = Mark(-math.log10(max(pvalue, 1e-300)), f"p = {pvalue:.2g}")
+    point = Mark(-math.log10(max(pvalue, 1e-300)), show_pvalue(pvalue))
     limit = Mark(-math.log10(alpha), f"alpha = {alpha:g}")
     return _drawn(Mark(0.0, "1"), limit, [point], OUTLIER if pvalue < alpha else BULK, "The p-value against alpha")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from outlier_checks import wording
 from outlier_checks.detection import Detection
-from outlier_checks.formatting import counted, digits_to_tell_apart, show
+from outlier_checks.formatting import counted, digits_to_tell_apart, show, show_pvalue
 
 OUTLIER, BULK, FENCE, INK, MUTED, SHADE = "#d1342f", "#4a7fb5", "#b26a00", "#1c2430", "#667085", "#f1f3f6"
 """The colours of every picture."""
@@ -123,7 +123,7 @@ def _limits(detection: Detection) -> str:
     if detection.status == "not_assessed":
         return ""
     if detection.pvalue is not None:
-        return f"p = {detection.pvalue:.2g}"
+        return show_pvalue(detection.pvalue)
     if detection.findings.scored is not None:
         return "per row"
     if detection.findings.column.keys is not None:
