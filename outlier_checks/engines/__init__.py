@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from outlier_checks.engines.memory.pandas_tables import ArrayTable, FrameTable, SeriesTable
-from outlier_checks.errors import DataError
+from outlier_checks.engines.remote.relation import Relation
+from outlier_checks.errors import DataError, needs_extra
 from outlier_checks.table import Table
 
 
@@ -30,6 +31,26 @@ def open_table(data: Any, carry: tuple[Hashable, ...] = ()) -> Table:
         from outlier_checks.engines.memory.arrow_table import ArrowTable
 
         return ArrowTable(data)
+    with needs_extra("lazy"):
+        relation = _relation(data)
+    from outlier_checks.engines.remote.table import RemoteTable
+
+    return RemoteTable(relation, carry)
+
+
+def _relation(data: Any) -> Relation:
+    if _is(data, "duckdb", "DuckDBPyRelation"):
+        from outlier_checks.engines.duckdb_relation import DuckDBRelation
+
+        return DuckDBRelation(data)
+    if _is(data, "ibis", "Table", "Column"):
+        from outlier_checks.engines.ibis_relation import IbisRelation
+
+        return IbisRelation(data.as_table())
+    if _is(data, "pyspark.sql", "DataFrame"):
+        from outlier_checks.engines.spark_relation import SparkRelation
+
+        return SparkRelation(data)
     raise DataError(f"cannot check a {type(data).__name__}: pass a list, array, Series or dataframe")
 
 

@@ -1,0 +1,91 @@
+"""ibis tables, on whichever backend holds them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import ibis
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.engines.remote.arrow import from_arrow
+from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.units import Kind
+
+_CASTS = {"float": "float64", "text": "string", "whole": "decimal(38, 0)"}
+_FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    "least": ibis.least,
+    "greatest": ibis.greatest,
+    "coalesce": ibis.coalesce,
+    "avg": lambda value: value.mean(),
+    "var_pop": lambda value: value.var(how="pop"),
+}
+
+
+class IbisRelation(Relation):
+    def fields(self) -> dict[str, Field]:
+        return {name: _field(dtype) for name, dtype in self.native.schema().items()}
+
+    def zone(self, name: str) -> str | None:
+        return self.native.schema()[name].timezone
+
+    def microseconds(self, name: str, kind: Kind) -> Expr:
+        column, epoch = self.column(name), ibis.timestamp("1970-01-01 00:00:00")
+        if kind == "datetime" and self.zone(name):
+            epoch = ibis.literal("1970-01-01 00:00:00+00:00").cast("timestamp('UTC')")
+        moment = epoch + column if kind == "duration" else column.cast("timestamp") if kind == "date" else column
+        return moment.delta(epoch, unit="microsecond")
+
+    def column(self, name: str) -> Expr:
+        return ibis._[name]
+
+    def literal(self, value: float | str | bool | None) -> Expr:
+        if isinstance(value, float):
+            # Through text, since a backend may read 0.1 as a decimal and round it twice.
+            return ibis.literal(repr(value)).cast("float64")
+        return ibis.null("float64") if value is None else ibis.literal(value)
+
+    def cast(self, value: Expr, to: Cast) -> Expr:
+        return value.cast(_CASTS[to])
+
+    def call(self, function: Function, *arguments: Expr) -> Expr:
+        return _FUNCTIONS[function](*arguments) if function in _FUNCTIONS else getattr(arguments[0], function)()
+
+    def case(self, branches: Sequence[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
+        return ibis.cases(*branches, else_=otherwise)
+
+    def select(self, columns: Mapping[str, Expr]) -> Self:
+        return self.wrap(self.native.select([value.name(name) for name, value in columns.items()]))
+
+    def where(self, condition: Expr) -> Self:
+        return self.wrap(self.native.filter(condition))
+
+    def aggregate(self, by: Sequence[str], measures: Mapping[str, Expr]) -> Self:
+        return self.wrap(self.native.aggregate([value.name(name) for name, value in measures.items()], by=list(by)))
+
+    def ranked(self, within: str, by: str, name: str) -> Self:
+        return self.wrap(self.native.mutate(ibis.row_number().over(group_by=within, order_by=by).name(name)))
+
+    def largest(self, count: int, by: Sequence[str]) -> Self:
+        ordered = self.native.order_by([ibis.desc(name) for name in by]) if by else self.native
+        return self.wrap(ordered.limit(count))
+
+    def join(self, lookup: Mapping[str, NDArray[Any]], on: Mapping[str, Expr], keep_unmatched: bool = False) -> Self:
+        table = ibis.memtable(pa.table(dict(lookup)))
+        conditions = [(value, table[name]) for name, value in on.items()]
+        return self.wrap(self.native.join(table, conditions, how="left" if keep_unmatched else "inner"))
+
+    def collect(self) -> MemoryTable:
+        return from_arrow(self.native.to_pyarrow(limit=None))
+
+
+def _field(dtype: Any) -> Field:
+    if dtype.is_boolean():
+        return BOOLEAN
+    if dtype.is_floating():
+        return Field(storage="float32" if dtype.is_float32() else "float64")
+    if dtype.is_numeric() or dtype.is_null():
+        return Field()
+    if dtype.is_timestamp() or dtype.is_date() or dtype.is_interval():
+        return Field("datetime" if dtype.is_timestamp() else "date" if dtype.is_date() else "duration")
+    return TEXT if dtype.is_string() or dtype.is_binary() or dtype.is_uuid() else Field(unusable=f"of type {dtype}")

@@ -1,0 +1,84 @@
+"""A column in an engine: counts its outliers there, and brings back the worst."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outlier_checks.engines.remote.relation import Expr, Relation
+from outlier_checks.engines.remote.sample import RemoteSample
+from outlier_checks.engines.remote.scan import Scan, difference, numbers
+from outlier_checks.engines.remote.source import Source
+from outlier_checks.limits import LARGEST, Cuts
+from outlier_checks.table import MAX_REMOTE_OUTLIERS, Column, Flagged
+from outlier_checks.units import IntArray
+
+_SMALLEST = float(np.finfo(float).tiny)
+
+
+class RemoteColumn(Column):
+    def __init__(self, source: Source, carry: tuple[str, ...]) -> None:
+        self.name, self.units, self._source, self._carry = source.name, source.units, source, carry
+        self._sample = RemoteSample(source)
+
+    @property
+    def sample(self) -> RemoteSample:
+        return self._sample
+
+    @property
+    def missing(self) -> IntArray:
+        return self._source.census.missing
+
+    @property
+    def infinite(self) -> IntArray:
+        return self._source.census.infinite
+
+    def outside(self, cuts: Cuts) -> Flagged:
+        census, mark = self._source.census, partial(self._mark, cuts)
+        if not ((census.low < cuts.lower) | (census.high > cuts.upper) | (census.infinite > 0)).any():
+            carried = pd.DataFrame(columns=list(self._carry)) if self._carry else None
+            none = np.empty(0)
+            return Flagged(np.zeros_like(census.size), none.astype(np.intp), none, none, None, 0, carried, mark)
+
+        scan = self._source.scan(lower=cuts.lower, upper=cuts.upper, log_scale=np.log(cuts.scale))
+        scan = scan.where(_is_outside(scan))
+        worst = self._worst(scan).collect()
+        values = numbers(worst, "value")
+        groups = np.zeros(worst.height, np.intp) if scan.group is None else numbers(worst, "group", np.intp)
+        counts, below = np.bincount(groups, minlength=len(census.size)), int((values < cuts.lower[groups]).sum())
+        if worst.height == MAX_REMOTE_OUTLIERS:
+            rows = scan.rows
+            low = rows.case([(scan.value < scan.given["lower"], scan.value)], rows.literal(None))
+            found = scan.summarise({"value": scan.value, "low": low}, n=("count", "value"), below=("count", "low"))
+            counts = np.bincount(found["group"], found["n"], len(counts)).astype(np.intp)
+            below = int(found["below"].sum())
+        carried = pd.DataFrame({name: worst.array(f"carried{place}") for place, name in enumerate(self._carry)})
+        return Flagged(counts, groups, values, worst.array("raw"), None, below, carried if self._carry else None, mark)
+
+    def _worst(self, scan: Scan) -> Relation:
+        rows, value, given = scan.rows, scan.value, scan.given
+        fence = rows.case([(value < given["lower"], given["lower"])], given["upper"])
+        excess = rows.call("abs", difference(rows, value, fence))
+        if scan.group is not None:
+            # As a logarithm, because the ratio to the group's scale could overflow.
+            excess = rows.call("ln", rows.call("greatest", excess, rows.literal(_SMALLEST))) - given["log_scale"]
+        severity = rows.case([(rows.call("abs", value) <= rows.literal(LARGEST), excess)], rows.literal(np.inf))
+        ranking = {"severity": severity, "value": value} | ({} if scan.group is None else {"group": scan.group})
+        carried = {f"carried{place}": rows.column(name) for place, name in enumerate(self._carry)}
+        chosen = rows.select(ranking | carried | {"raw": rows.column(self._source.name)})
+        return chosen.largest(MAX_REMOTE_OUTLIERS, list(ranking))
+
+    def _mark(self, cuts: Cuts, frame: Any, name: str) -> Any:
+        original = self._source.relation.wrap(frame)
+        scan = self._source.scan(original, keep_unmatched=True, lower=cuts.lower, upper=cuts.upper)
+        rows = scan.rows
+        is_outlier = rows.literal(False)
+        if len(cuts.lower):
+            is_outlier = rows.call("coalesce", _is_outside(scan), is_outlier)
+        return rows.select({own: rows.column(own) for own in original.fields()} | {name: is_outlier}).native
+
+
+def _is_outside(scan: Scan) -> Expr:
+    value = scan.value
+    return (value < scan.given["lower"]) | ((value > scan.given["upper"]) & (value <= scan.rows.literal(np.inf)))

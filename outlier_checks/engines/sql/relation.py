@@ -1,0 +1,134 @@
+"""The relational primitives in SQLAlchemy Core. It only ever reads."""
+
+import datetime as dt
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from outlier_checks.engines.memory.pandas_tables import FrameTable
+from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.units import Kind
+
+Connect = Callable[[], AbstractContextManager[sa.Connection]]
+
+_FLOAT32, _ZONED = 700, 1184
+_FIELDS = {
+    **dict.fromkeys((20, 21, 23, 1700), Field()),
+    **dict.fromkeys((1114, _ZONED), Field("datetime")),
+    **dict.fromkeys((17, 18, 19, 25, 1042, 1043, 2950), TEXT),
+    _FLOAT32: Field(storage="float32"),
+    701: Field(storage="float64"),
+    1082: Field("date"),
+    1186: Field("duration"),
+    16: BOOLEAN,
+}
+"""By PostgreSQL's fixed type numbers, which every driver reports."""
+_CASTS: dict[str, Any] = {"float": sa.Double(), "text": sa.Text(), "whole": sa.Numeric(38, 0)}
+_LOOKUP_TYPES: dict[str, Any] = {"i": sa.BigInteger(), "f": sa.Double()}
+_BATCH = 20_000
+
+
+class SqlRelation(Relation):
+    """`native` is a FROM clause. `fields`, `microseconds` and `join` are PostgreSQL's; the rest is standard."""
+
+    def __init__(self, native: Any, connect: Connect, types: Mapping[str, Any]) -> None:
+        super().__init__(native)
+        self.connect, self._types = connect, types
+
+    def wrap(self, native: Any) -> Self:
+        return type(self)(native, self.connect, self._types)
+
+    def fields(self) -> dict[str, Field]:
+        other = Field(unusable="of an unsupported type")
+        return {name: _FIELDS.get(code, other) for name, code in self._types.items()}
+
+    def zone(self, name: str) -> str | None:
+        return "UTC" if self._types[name] == _ZONED else None
+
+    def microseconds(self, name: str, kind: Kind) -> Expr:
+        return sa.cast(sa.extract("epoch", self.column(name)), sa.Numeric()) * 1_000_000
+
+    def column(self, name: str) -> Expr:
+        return sa.column(sa.quoted_name(name, quote=True))
+
+    def literal(self, value: float | str | bool | None) -> Expr:
+        if value is None:
+            return sa.null()
+        return sa.cast(sa.literal(value), sa.Double()) if isinstance(value, float) else sa.literal(value)
+
+    def cast(self, value: Expr, to: Cast) -> Expr:
+        return sa.cast(value, _CASTS[to])
+
+    def call(self, function: Function, *arguments: Expr) -> Expr:
+        return getattr(sa.func, function)(*arguments)
+
+    def case(self, branches: Sequence[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
+        return sa.case(*branches, else_=otherwise)
+
+    def select(self, columns: Mapping[str, Expr]) -> Self:
+        return self.wrap(self._select(*(value.label(name) for name, value in columns.items())).subquery())
+
+    def where(self, condition: Expr) -> Self:
+        return self.wrap(self._select(sa.text("*")).where(condition).subquery())
+
+    def aggregate(self, by: Sequence[str], measures: Mapping[str, Expr]) -> Self:
+        keys = [self.column(name) for name in by]
+        query = self._select(*keys, *(value.label(name) for name, value in measures.items()))
+        return self.wrap(query.group_by(*keys).subquery())
+
+    def ranked(self, within: str, by: str, name: str) -> Self:
+        place = sa.func.row_number().over(partition_by=self.column(within), order_by=self.column(by)) - 1
+        return self.wrap(self._select(sa.text("*"), place.label(name)).subquery())
+
+    def largest(self, count: int, by: Sequence[str]) -> Self:
+        query = self._select(sa.text("*")).order_by(*(self.column(name).desc() for name in by))
+        return self.wrap(query.limit(count).subquery())
+
+    def join(self, lookup: Mapping[str, NDArray[Any]], on: Mapping[str, Expr], keep_unmatched: bool = False) -> Self:
+        # One array per column: VALUES would need a parameter per cell, of which a statement may have 65,535.
+        arrays = [
+            sa.cast(array.tolist(), sa.ARRAY(_LOOKUP_TYPES.get(array.dtype.kind, sa.Text())))
+            for array in lookup.values()
+        ]
+        table = sa.func.unnest(*arrays).table_valued(*lookup).render_derived()
+        condition = sa.and_(*(value == self.column(name) for name, value in on.items()))
+        return self.wrap(self.native.join(table, condition, isouter=keep_unmatched))
+
+    def collect(self) -> MemoryTable:
+        with self.connect() as connection, connection.execute(self._select(sa.text("*"))) as result:
+            # Straight from the driver, in batches: building SQLAlchemy's rows would double the time.
+            description, batches = result.cursor.description, []
+            while batch := result.cursor.fetchmany(_BATCH):
+                batches.append([_as_series(values) for values in zip(*batch, strict=True)])
+        columns = {
+            name: _joined([batch[place] for batch in batches], code)
+            for place, (name, code, *_) in enumerate(description)
+        }
+        return FrameTable(pd.DataFrame(columns, copy=False))
+
+    def _select(self, *columns: Any) -> Any:
+        return sa.select(*columns).select_from(self.native)
+
+
+def _as_series(values: tuple[Any, ...]) -> pd.Series:
+    """Floats and integers are packed at once, and without loss. Anything else stays as the driver gave it."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {float}:
+        return pd.Series(np.array(values, float))
+    objects = np.fromiter(values, object, len(values))
+    return pd.Series(pd.array(objects)) if types == {int} else pd.Series(objects, dtype=object)
+
+
+def _joined(parts: list[pd.Series], type_code: Any) -> pd.Series:
+    if len({part.dtype for part in parts}) > 1:
+        parts = [part.astype(object) for part in parts]
+    column = pd.concat(parts, ignore_index=True) if parts else pd.Series([], dtype=object)
+    if type_code == _ZONED:
+        return column.map(lambda moment: moment.astimezone(dt.UTC), na_action="ignore")
+    return column.astype(np.float32) if type_code == _FLOAT32 and column.dtype == float else column
