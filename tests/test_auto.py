@@ -173,6 +173,7 @@ def test_sensitivity_moves_the_fences():
     assert flagged([*tight(), 200]) == []
     assert flagged([*tight(), 200], oc.Auto(3)) == [300]
     assert flagged([*tight(), 1000], oc.Auto(0.1)) == []
+    assert flagged([*tight(), 0], oc.Auto(0.1)) == []
 
 
 @pytest.mark.parametrize("sensitivity", [0, -1, np.inf, np.nan, "high"])

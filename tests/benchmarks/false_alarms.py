@@ -11,7 +11,8 @@ import pandas as pd
 import outlier_checks as oc
 
 SIZES = [20, 100, 1_000, 10_000, 100_000, 1_000_000]
-GROUP_SIZES = [10, 30, 300]
+GROUP_SIZES = [30, 300]
+GROUP_SENSITIVITIES = [1, 0.1]
 GROUPS = 200
 MOST_SAMPLES = 20_000
 FEWEST_SAMPLES = 200
@@ -34,20 +35,33 @@ DISTRIBUTIONS = {
 }
 
 
-def failures(draw, size, samples):
+def failures(draw, size, samples, sensitivity=1):
     """Whether each of that many samples fails. Groups are judged independently, so one call judges many."""
     rng, at_once, failed = np.random.default_rng(size), VALUES_AT_ONCE // size, []
+    method = oc.Auto(sensitivity)
     if at_once < 100:
-        return np.array([oc.detect(draw(rng, size)).count > 0 for _ in range(samples)])
+        return np.array([oc.detect(draw(rng, size), method).count > 0 for _ in range(samples)])
     for done in range(0, samples, at_once):
         count = min(at_once, samples - done)
         frame = pd.DataFrame({"x": draw(rng, count * size), "sample": np.repeat(np.arange(count), size)})
-        failed.append(oc.detect(frame, column="x", groupby="sample").groups["count"] > 0)
+        failed.append(oc.detect(frame, method, column="x", groupby="sample").groups["count"] > 0)
     return np.concatenate(failed)
 
 
 def show(title, rates):
     print(f"\n{title}\n{(100 * pd.DataFrame(rates, index=list(DISTRIBUTIONS))).round(1).to_string()}", flush=True)
+
+
+def show_groups():
+    rates = {
+        (size, sensitivity): [
+            failures(draw, size, GROUPS * FEWEST_SAMPLES, sensitivity).reshape(-1, GROUPS).any(axis=1).mean()
+            for draw in DISTRIBUTIONS.values()
+        ]
+        for size in GROUP_SIZES
+        for sensitivity in GROUP_SENSITIVITIES
+    }
+    show(f"Checks of {GROUPS} groups that fail, %, by a group's size and the sensitivity", rates)
 
 
 def main():
@@ -58,13 +72,7 @@ def main():
     samples = {size: int(np.clip(values // size, FEWEST_SAMPLES, MOST_SAMPLES)) for size in SIZES}
     print("Samples for each size:", samples)
     show("Samples that fail, %", {n: [failures(draw, n, samples[n]).mean() for draw in draws] for n in SIZES})
-    show(
-        f"Checks of {GROUPS} groups that fail, %, by the size of a group",
-        {
-            n: [failures(draw, n, GROUPS * FEWEST_SAMPLES).reshape(-1, GROUPS).any(axis=1).mean() for draw in draws]
-            for n in GROUP_SIZES
-        },
-    )
+    show_groups()
 
 
 if __name__ == "__main__":

@@ -54,9 +54,9 @@ def _reach(outline: Outline, groups: IntArray, sides: IntArray, distance: FloatA
     # A value that lost its digits moves by less than the median, so towards zero a tight column is read in logs.
     to_zero = (outline.zero - outline.median)[groups] * OUTWARD[sides]
     in_logs = np.maximum(-to_zero * np.expm1(ratio * np.log1p(-distance / to_zero)), _NARROWEST * distance)
-    return np.where(
-        np.maximum(distance, outline.spread.max(axis=1)[groups]) < _TIGHT * to_zero, in_logs, ratio * distance
-    )
+    # That reach never passes zero, so a low sensitivity has to switch it off.
+    is_tight = np.maximum(distance, outline.spread.max(axis=1)[groups]) < _TIGHT * min(sensitivity, 1) * to_zero
+    return np.where(is_tight, in_logs, ratio * distance)
 
 
 def _is_mode(outline: Outline, gaps: Gaps, sides: IntArray) -> BoolArray:
