@@ -184,7 +184,7 @@ def test_advancing_dates_pass_but_placeholders_do_not(days, batch_by):
     for later in (times[:24] + pd.Timedelta(days=ahead) for ahead in (days, 60, 1000)):
         assert flagged(later, baseline) == flagged(later[:1], baseline) == []
         odd = pd.DatetimeIndex(["1970-01-01", "2031-01-01", "9999-12-31"], dtype="M8[us]")
-        assert flagged(later.append(odd), baseline) == [24, 25, 26]
+        assert flagged(later.as_unit("us").append(odd), baseline) == [24, 25, 26]
     assert flagged([dt.date(1970, 1, 1)], baseline) == flagged([dt.date(2099, 1, 1)], baseline) == [0]
 
 
