@@ -14,7 +14,7 @@ from outlier_checks.errors import (
 
 if TYPE_CHECKING:
     from outlier_checks.backtesting import backtest
-    from outlier_checks.baseline import Baseline
+    from outlier_checks.baseline import Baseline, BaselineFileError
     from outlier_checks.core import assert_no_outliers, detect, scan
     from outlier_checks.detection import Detection
     from outlier_checks.methods import (
@@ -41,6 +41,7 @@ __all__ = [
     "MAD",
     "Auto",
     "Baseline",
+    "BaselineFileError",
     "ChiSquare",
     "ColumnTypeError",
     "DataError",
@@ -69,6 +70,7 @@ __all__ = [
 _HOMES = {
     "backtest": "backtesting",
     "Baseline": "baseline",
+    "BaselineFileError": "baseline",
     "assert_no_outliers": "core",
     "detect": "core",
     "scan": "core",

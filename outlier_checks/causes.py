@@ -15,6 +15,8 @@ _WORST_READ = 5
 _SAMPLED = 1_000
 _NEAR = 2.0
 """A value within this factor of a level is "about" that level."""
+_NEAR_TENFOLD = 1.5
+"""Closer, since five times the usual level is common enough without a slipped digit."""
 _LARGEST_POWER = 9
 _MEAN_CENTRED = ("zscore", "grubbs", "chi_square")
 
@@ -139,7 +141,9 @@ def _power_of_ten(outliers: _Measured) -> str | None:
     if not 0.5 < abs(exponent) < _LARGEST_POWER + 0.5:
         return None
     power = round(exponent)
-    if abs(exponent - power) > math.log10(_NEAR) or not outliers.would_pass(outliers.value / 10.0**power):
+    if abs(exponent - power) > math.log10(_NEAR if abs(power) > 1 else _NEAR_TENFOLD) or not outliers.would_pass(
+        outliers.value / 10.0**power
+    ):
         return None
     fractions = {-1: "a tenth of", -2: "a hundredth of", -3: "a thousandth of"}
     return f"{10**power:,} times" if power > 0 else fractions.get(power, f"1/{10**-power:,} of")

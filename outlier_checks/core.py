@@ -67,12 +67,11 @@ def scan(
         detection = _run(table, method, None, keys, codes)
         return Report({detection.column: detection}, {})
 
-    names: Sequence[Hashable] = column_names("columns", columns)
+    names = table.names if columns is None else column_names("columns", columns)
     skipped: dict[Hashable, str] = {}
-    if columns is None:
-        candidates = table.names if table.is_single_column else [name for name in table.names if name not in keys]
-        skipped = {name: holds for name in candidates if not table.is_single_column and (holds := table.unusable(name))}
-        names = method.default_columns([name for name in candidates if name not in skipped])
+    if columns is None and not table.is_single_column:
+        skipped = {name: holds for name in names if name not in keys and (holds := table.unusable(name))}
+        names = method.default_columns([name for name in names if name not in keys and name not in skipped])
     if not names:
         found = ", ".join(f"{name!r} is {holds}" for name, holds in list(skipped.items())[:10])
         raise DataError("there is no column of numbers, dates or durations to check" + (f": {found}" if found else ""))

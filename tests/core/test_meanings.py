@@ -116,7 +116,8 @@ def test_an_index_level_can_be_a_key():
 
 def test_a_failure_explains_itself():
     series = pd.Series(TWELVE, index=list("abcdefghijkl"), name="x")
-    assert str(oc.detect(series, oc.IQR())) == "x: 1 of 12 values is above 28.625 (IQR, k=1.5): 1003 at row b"
+    headline = str(oc.detect(series, oc.IQR())).splitlines()[0]
+    assert headline == "x: 1 of 12 values is above 28.625 (IQR, k=1.5): 1003 at row b"
     assert oc.detect(series, oc.IQR()).outliers.to_dict("records") == [
         {"row": "b", "position": 1, "value": 1003, "lower": 1.625, "upper": 28.625}
     ]
