@@ -1,6 +1,8 @@
 """`outlier-checks validate` gives the verdict that the saved schema gives in pandas."""
 
 import datetime as dt
+import subprocess
+import sys
 
 import pandas as pd
 import pandera.pandas as pa
@@ -40,6 +42,13 @@ def test_warning_passes(validate):
     result = validate(WEATHER, {"wind_speed": pa.Column(float, no_outliers(raise_warning=True))}, "--json")
     assert (result.code, result.json["verdict"]) == (0, "warn")
     assert "1048.36 at row 1010" in result.err
+
+
+def test_warnings_of_other_libraries_are_not_in_the_verdict(tmp_path):
+    schema = write(tmp_path, "columns: {temp: {no_outliers: null}}", "schema.yaml")
+    command = [sys.executable, "-W", "always", "-m", "outlier_checks", "validate", WEATHER, "--schema", schema]
+    done = subprocess.run(command, cwd=WEATHER.parents[2], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_every_failure_is_listed_with_its_rows(validate):

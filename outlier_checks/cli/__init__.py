@@ -18,6 +18,8 @@ from outlier_checks.cli.progress import Progress
 from outlier_checks.errors import DataError, MissingExtraError, OutlierWarning, ParameterError, needs_extra
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_CHECKS_WARN_FROM = ("outlier_checks.", "pandera.errors")
+"""What another library warns of, as it loads for example, is no part of the verdict."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _stoppable(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", OutlierWarning)
             outcome = _run(parser().parse_args(arguments))
-        outcome.warnings += dict.fromkeys(str(warning.message) for warning in caught)
+        about_data = [warning for warning in caught if warning.category.__module__.startswith(_CHECKS_WARN_FROM)]
+        outcome.warnings += dict.fromkeys(str(warning.message) for warning in about_data)
     except Exception as error:  # Python's own exit code for a crash is 1, which here means outliers.
         if os.environ.get("OUTLIER_CHECKS_DEBUG"):
             traceback.print_exc()

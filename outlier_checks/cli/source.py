@@ -128,7 +128,8 @@ class Source:
             raise DataError("two column names differ only in case, which needs the file to fit in memory")
         select = ", ".join(f"{values} AS {identifier(name)}" for name, values in {**columns, row: self._row}.items())
         self._connection.execute(f"CREATE {'VIEW' if self.stored else 'TABLE'} typed AS SELECT {select} FROM cells")
-        return LargeTable(DuckDBRelation(self._connection.table("typed")), (row,))
+        # Not table("typed"): on a view, DuckDB 1.4 then takes minutes over queries that need a second.
+        return LargeTable(DuckDBRelation(self._connection.sql("FROM typed")), (row,))
 
     def rows_that_fit(self, columns: Mapping[str, str], *, as_objects: bool = False) -> int:
         """How many rows of these columns memory holds. `as_objects` allows for a Python object per text."""
