@@ -66,6 +66,8 @@ class Detection:
         height, positions = self.findings.table.height, self.findings.flagged.positions
         if height is None or positions is None:
             raise DataError("rows in a database or cluster have no positions, so there is no mask. Use .outliers.")
+        if self.findings.flagged.mask is not None:
+            return self.findings.flagged.mask
         mask = np.zeros(height, bool)
         mask[positions] = True
         return mask

@@ -105,7 +105,7 @@ class Rows:
 
     Attributes:
         values: Working values (rows x columns), in the order of `names`.
-        order: Each row's rank by the method's `order_by` columns; equal keys share a rank.
+        order: Whole numbers that sort as the method's `order_by` columns do.
         groups: Each row's group, from 0.
         size: The number of rows in each group.
     """

@@ -13,7 +13,7 @@ from outlier_checks.errors import DataError
 from outlier_checks.limits import Cuts, Limits
 from outlier_checks.parameters import Code
 from outlier_checks.sample import Sample
-from outlier_checks.units import FloatArray, IntArray, Units
+from outlier_checks.units import BoolArray, FloatArray, IntArray, Units
 
 MAX_REMOTE_OUTLIERS = 1_000
 """How many of the worst rows come back from a database or a cluster."""
@@ -32,7 +32,7 @@ class Flagged:
     Attributes:
         counts: Outliers per group.
         values: Working values. `raw` has the same in the column's own type, as a NumPy or pandas array.
-        positions: Row numbers, where rows have any.
+        positions: Row numbers, where rows have any. `mask` says the same, if finding them made one anyway.
         below: How many of all the outliers are on the low side, if the list is capped.
         carried: The table's `carry` columns, for an engine without row numbers.
         mark: For such an engine: takes a lazy frame with the same columns and a name, and adds a boolean
@@ -47,6 +47,7 @@ class Flagged:
     below: int | None = None
     carried: pd.DataFrame | None = None
     mark: Callable[[Any, str], Any] | None = None
+    mask: BoolArray | None = None
 
 
 class Column(ABC):

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from outlier_checks.engines.memory.threads import BLOCK, blocks, over_spans
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
-_DOT_WIDTH = 128
+_DOT_WIDTH = 256
 """Short dot products keep BLAS on the calling thread and rounding errors small."""
+_ONES = np.ones((_DOT_WIDTH, 1))
 _NEARBY_RANKS = 1024
 
 
@@ -46,9 +47,12 @@ class Plan:
 
 
 class _Part(NamedTuple):
-    below: IntArray
+    counted: IntArray
+    """Values below each edge that ends a region that is not kept."""
+    held: IntArray
+    """Kept values below each edge that ends a kept region."""
     present: int
-    inner: FloatArray
+    kept: FloatArray
     positions: IntArray
     tails: FloatArray
     sums: FloatArray
@@ -64,8 +68,12 @@ class Census:
         self.sums = np.sum([part.sums for part in parts], axis=0)
         self.tail_positions = np.concatenate([part.positions for part in parts])
         self.tail_values = np.concatenate([part.tails for part in parts])
-        self._inner = np.concatenate([part.inner for part in parts])
-        self.below = np.sum([part.below for part in parts], axis=0)
+        self._kept = np.concatenate([part.kept for part in parts])
+        # Each total is known at some edges, and stays as it was across the regions of the other kind.
+        held = np.maximum.accumulate(np.sum([part.held for part in parts], axis=0))
+        counted = np.sum([part.counted for part in parts], axis=0)
+        self._passed_over = np.maximum.accumulate(np.where(plan.keep[:-1], 0, counted - held))
+        self.below = self._passed_over + held
 
     @cached_property
     def sorted_tails(self) -> FloatArray:
@@ -74,7 +82,6 @@ class Census:
     def values_at(self, ranks: IntArray) -> FloatArray:
         """The values at these ranks; NaN for a rank in a region that was only counted."""
         edges, keep = self.plan.edges, self.plan.keep
-        starts = np.concatenate([[0], self.below])
         regions = np.searchsorted(self.below, ranks, side="right")
         found = np.full(len(ranks), np.nan)
         kept, is_tail = keep[regions], (regions == 0) | (regions == len(edges))
@@ -82,10 +89,7 @@ class Census:
             from_top = np.where(regions[wanted] > 0, self.present, 0)
             found[wanted] = self.sorted_tails[ranks[wanted] - from_top]
         if (wanted := kept & ~is_tail).any():
-            held = np.diff(starts) * keep[:-1]
-            held[0] = 0
-            held_before = np.concatenate([[0], np.cumsum(held)])
-            found[wanted] = _select(self._inner, (ranks - starts[regions] + held_before[regions])[wanted])
+            found[wanted] = _select(self._kept, ranks[wanted] - self._passed_over[regions[wanted]])
         if (wanted := ~kept & ~is_tail).any():
             # A region one float wide holds copies of one value.
             start, end = edges[regions[wanted] - 1], edges[regions[wanted]]
@@ -115,7 +119,7 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
     # A kept region is counted afterwards, from the few values that were kept.
     counted = [(row + drop_nan, edge) for row, edge in enumerate(rows.tolist()) if not keep[edge]]
     masks = np.zeros((len(edges) + drop_nan, BLOCK), bool)
-    parity = np.empty(BLOCK // 8, np.uint64)
+    parity = np.empty(BLOCK, bool)
     scratch = np.empty(0 if plan.center is None and plan.pivot is None else BLOCK)
     below, nans, sums = np.zeros(len(edges), np.intp), 0, np.zeros(2)
     positions, kept = [np.empty(0, np.intp)], [np.empty(0)]
@@ -130,35 +134,48 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
         if drop_nan:
             nans += int(np.count_nonzero(np.not_equal(block, block, out=masks[0, :size])))
         if keep.any():
-            np.bitwise_xor.reduce(masks[: switches + drop_nan].view(np.uint64), axis=0, out=parity)
-            wanted = parity.view(bool)[:size]
-            found = (np.logical_not(wanted, out=wanted) if keep[-1] else wanted).nonzero()[0]
+            found = _parity(masks[: switches + drop_nan], keep[-1], parity)[:size].nonzero()[0]
             kept.append(block.take(found))
             if plan.pivot is not None:
-                sums += _sums(block, plan.pivot, [found, masks[0, :size].nonzero()[0]][: 1 + drop_nan], scratch)
+                left_out = [found, masks[0, :size].nonzero()[0]] if drop_nan else [found]
+                sums += _sums(block, plan.pivot, kept[-1], left_out, scratch)
             if keep[-1]:
                 found += offset
                 positions.append(found)
 
-    held = np.concatenate(kept)
-    for edge in np.flatnonzero(keep[:-1]).tolist():
-        within = held < edges[edge]
-        below[edge] = below[edge - 1] + np.count_nonzero(within & (held >= edges[edge - 1])) if edge else within.sum()
+    joined = np.concatenate(kept)
+    held = np.array([np.count_nonzero(joined < edge) if keep[i] else 0 for i, edge in enumerate(edges)], np.intp)
     if not keep[-1]:
-        return _Part(below, 0, held, positions[0], kept[0], sums)
-    is_tail = (held < edges[0]) | (held >= edges[-1])
-    is_nan = np.isnan(held)
-    tails = is_tail.nonzero()[0]
-    present = stop - start - nans - np.count_nonzero(is_nan)
-    inner = held[~(is_tail | is_nan)] if keep[1:-1].any() else kept[0]
-    return _Part(below, int(present), inner, np.concatenate(positions).take(tails), held.take(tails), sums)
+        return _Part(below, held, 0, joined, positions[0], kept[0], sums)
+    tails = ((joined < edges[0]) | (joined >= edges[-1])).nonzero()[0]
+    present = stop - start - nans - int(np.count_nonzero(np.isnan(joined)))
+    inner = joined if keep[1:-1].any() else kept[0]
+    return _Part(below, held, present, inner, np.concatenate(positions).take(tails), joined.take(tails), sums)
 
 
-def _sums(block: FloatArray, pivot: float, left_out: list[IntArray], scratch: FloatArray) -> FloatArray:
-    """The sum of block - pivot and of its squares."""
+def _parity(masks: BoolArray, even: bool, out: BoolArray) -> BoolArray:
+    """Where an odd number of the masks hold, or an even number."""
+    if len(masks) > 2:
+        np.bitwise_xor.reduce(masks[1:].view(np.uint64), axis=0, out=out.view(np.uint64))
+    return (np.equal if even else np.not_equal)(masks[0], out if len(masks) > 2 else masks[1], out=out)
+
+
+def _sums(
+    block: FloatArray, pivot: float, kept: FloatArray, left_out: list[IntArray], scratch: FloatArray
+) -> FloatArray:
+    """The sum of block - pivot and of its squares, without the values at `left_out`."""
+    if pivot == 0 and len(block) == BLOCK:
+        # No copy is needed, unless taking the tails off the totals would cancel their digits away.
+        total, tails = _dots(block), np.array([kept.sum(), (kept * kept).sum()])
+        if tails[1] <= 0.9 * total[1] < np.inf:
+            return total - tails
     np.subtract(block, pivot, out=scratch[: len(block)])
     scratch[len(block) :] = 0
     for positions in left_out:
         scratch[positions] = 0
-    rows = scratch.reshape(-1, 1, _DOT_WIDTH)
-    return np.array([(rows @ np.ones((_DOT_WIDTH, 1))).sum(), (rows @ rows.transpose(0, 2, 1)).sum()])
+    return _dots(scratch)
+
+
+def _dots(block: FloatArray) -> FloatArray:
+    rows = block.reshape(-1, 1, _DOT_WIDTH)
+    return np.array([(rows @ _ONES).sum(), (rows @ rows.transpose(0, 2, 1)).sum()])

@@ -1,6 +1,7 @@
 """A column in memory: picks the way to answer requests, and finds rows by position."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ import pandas as pd
 from outlier_checks.engines.memory.groups import Groups
 from outlier_checks.engines.memory.large_sample import LargeSample, draw_probe, suits
 from outlier_checks.engines.memory.sorted_sample import SortedSample
-from outlier_checks.engines.memory.threads import blocks, over_spans
+from outlier_checks.engines.memory.threads import BLOCK, blocks, over_spans
 from outlier_checks.engines.memory.values import working_values
 from outlier_checks.limits import Cuts, Limits
 from outlier_checks.parameters import Code
 from outlier_checks.sample import Sample
 from outlier_checks.table import Column, Flagged
-from outlier_checks.units import FloatArray, IntArray
+from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 LARGE = 150_000
 """From this many rows on, steering by a probe beats sorting."""
@@ -62,32 +63,45 @@ class MemoryColumn(Column):
 
     def outside(self, cuts: Cuts) -> Flagged:
         kept = self.sample.tails_outside(cuts.lower[0], cuts.upper[0]) if isinstance(self.sample, LargeSample) else None
-        return self.rows_at(*(kept or self._search(cuts)))
+        if kept is not None:
+            return self.rows_at(*kept)
+        mask, positions, values = self._search(cuts)
+        return replace(self.rows_at(positions, values), mask=mask)
 
     def rows_at(self, positions: IntArray, values: FloatArray) -> Flagged:
         """These rows, whose working values are given, as outliers. They are copied: the caller's data may change."""
         if self._groups is None:
-            groups, counts = np.zeros(len(positions), np.intp), np.array([len(positions)])
+            groups, counts = np.broadcast_to(np.intp(0), len(positions)), np.array([len(positions)])
         else:
             groups = self._groups.codes[positions]
             counts = np.bincount(groups, minlength=len(self._groups.rows))
         is_same = self._array is self._values and self._array.dtype == float
         return Flagged(counts, groups, values, values if is_same else self._array.take(positions), positions)
 
-    def _search(self, cuts: Cuts) -> tuple[IntArray, FloatArray]:
-        def search(start: int, stop: int) -> list[tuple[IntArray, FloatArray]]:
-            found = []
-            for offset, block in blocks(self._values, start, stop):
-                lower, upper = cuts.lower, cuts.upper
-                if self._groups is not None:
-                    codes = self._groups.codes[offset : offset + len(block)]
-                    lower, upper = lower.take(codes, mode="clip"), upper.take(codes, mode="clip")
-                positions = ((block < lower) | (block > upper)).nonzero()[0]
-                found.append((positions + offset, block.take(positions)))
-            return found
+    def _search(self, cuts: Cuts) -> tuple[BoolArray, IntArray, FloatArray]:
+        mask = np.empty(len(self._values), bool)
 
-        parts = [part for span in over_spans(len(self._values), search) for part in span]
-        if len(parts) == 1:
-            return parts[0]
-        positions, values = zip((np.empty(0, np.intp), np.empty(0)), *parts, strict=True)
-        return np.concatenate(positions), np.concatenate(values)
+        def mark(start: int, stop: int) -> tuple[int, int]:
+            for offset, block in blocks(self._values, start, stop):
+                rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
+                if self._groups is not None:
+                    lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
+                np.logical_or(block < lower, block > upper, out=mask[rows])
+            return start, int(np.count_nonzero(mask[start:stop]))
+
+        # Counting first lets each thread write its outliers straight to their place.
+        counts = dict(over_spans(len(mask), mark))
+        positions, values = np.empty(sum(counts.values()), np.intp), np.empty(sum(counts.values()))
+
+        def collect(start: int, stop: int) -> None:
+            done = sum(count for earlier, count in counts.items() if earlier < start)
+            for offset in range(start, stop, BLOCK):
+                found = mask[offset : min(offset + BLOCK, stop)].nonzero()[0]
+                place = slice(done, done + len(found))
+                values[place] = self._values[offset:][found]
+                np.add(found, offset, out=positions[place])
+                done = place.stop
+
+        if len(positions):
+            over_spans(len(mask), collect)
+        return mask, positions, values

@@ -21,11 +21,11 @@ from outlier_checks.sample import Gaps, Moments, Sample
 from outlier_checks.units import FloatArray, IntArray, Units
 
 _MAX_PROBE = 1 << 17
-_BRACKET_SIGMAS = 4.0
+_BRACKET_SIGMAS = 3.3
 _MAX_BRACKETS = 12
 _TAIL_POINTS = 12
 """Probe values beyond each tail's edge, at the least."""
-_MAX_TAIL_SHARE = 0.1
+_MAX_TAIL_SHARE = 0.04
 _SQUARABLE = 1e100
 
 
@@ -65,7 +65,7 @@ class LargeSample(Sample):
         probe = self.probe.ordered
 
         def points(outside: int) -> int:
-            padded = int(1.25 * outside + 4 * math.sqrt(outside)) + _TAIL_POINTS
+            padded = int(outside + 6 * math.sqrt(outside)) + _TAIL_POINTS
             return padded if padded < _MAX_TAIL_SHARE * len(probe) else _TAIL_POINTS
 
         self._tail_points = (
@@ -106,14 +106,16 @@ class LargeSample(Sample):
             unknown = np.isnan(found)
             found[unknown] = census.values_at(wanted[unknown])
         if (unknown := np.isnan(found)).any():
-            fractions = np.unique((finite_ranks[unknown] / self.size[0]).round(5))
+            fractions = np.unique((finite_ranks[unknown] / self.size[0]).round(4))
             if len(fractions) <= _MAX_BRACKETS:
                 found[unknown] = self._sweep(fractions).values_at(wanted[unknown])
         return self._sorted.order(ranks) if np.isnan(found).any() else found[None, :]
 
     def moments(self, trim: int = 0) -> Moments:
         probe = self.probe.ordered
-        pivot = float(probe[len(probe) // 2])
+        low, pivot, high = probe[[len(probe) // 4, len(probe) // 2, -len(probe) // 4]].tolist()
+        # Sums lose few digits while the level is within a few spreads of zero, and then need no pivot.
+        pivot = 0.0 if abs(pivot) <= 16 * (high - low) else pivot
         census = next((census for census in self._passes if census.plan.pivot is not None), None)
         census = census or self._sweep((), pivot=pivot)
         tails = census.tail_values if not trim else census.sorted_tails
@@ -181,7 +183,7 @@ class LargeSample(Sample):
 
     def _sweep(self, fractions: Iterable[float], pivot: float | None = None) -> Census:
         probe = self.probe.ordered
-        windows, marks = _brackets(probe, fractions)
+        windows, marks = _brackets(probe, fractions, 1.5 if self._passes else 1)
         low, high = probe[self._tail_points[0]], probe[-1 - self._tail_points[1]]
         # The tails are the outermost regions, so no bracket may reach into them.
         low, high = min([low, *marks]), max([high, *(_before(mark) for mark in marks)])
@@ -192,11 +194,13 @@ class LargeSample(Sample):
         return self._passes[-1]
 
 
-def _brackets(probe: FloatArray, fractions: Iterable[float]) -> tuple[list[tuple[float, float]], list[float]]:
+def _brackets(
+    probe: FloatArray, fractions: Iterable[float], widening: float = 1
+) -> tuple[list[tuple[float, float]], list[float]]:
     """Windows that almost surely hold these quantiles, and the edges to count to. Ties at their ends are counted."""
     windows, marks, last = [], [], len(probe) - 1
     for fraction in fractions:
-        margin = _BRACKET_SIGMAS * math.sqrt(fraction * (1 - fraction) * last) + 2
+        margin = widening * _BRACKET_SIGMAS * math.sqrt(fraction * (1 - fraction) * last) + 2
         low, high = probe[max(int(fraction * last - margin), 0)], probe[min(int(fraction * last + margin) + 1, last)]
         start, end = _after(low) if _is_common(probe, low) else low, high if _is_common(probe, high) else _after(high)
         marks += [low, _after(high)]

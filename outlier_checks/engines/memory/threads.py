@@ -15,6 +15,7 @@ BLOCK = 1 << 17
 """Values per step: few enough to stay in cache, enough that threads seldom wait for the GIL."""
 _MIN_PER_THREAD = 3 * BLOCK
 _MAX_THREADS = 8
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 T = TypeVar("T")
 
@@ -24,8 +25,7 @@ def over_spans(length: int, work: Callable[[int, int], T]) -> list[T]:
 
     Threads live for one call only, so a forked worker inherits none.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = max(1, min(cores, _MAX_THREADS, length // _MIN_PER_THREAD))
+    count = max(1, min(_CORES, _MAX_THREADS, length // _MIN_PER_THREAD))
     first, *others = pairwise(length * part // count for part in range(count + 1))
 
     def quietly(start: int, stop: int) -> T:
