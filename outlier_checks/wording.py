@@ -59,11 +59,14 @@ def _cells(frame: pd.DataFrame, row: int) -> str:
     return ", ".join(f"{show(name)}={show(frame[name].iloc[row])}" for name in frame.columns[:4])
 
 
-def _place(findings: Findings, index: int) -> str:
+def row_name(findings: Findings, index: int) -> str:
+    """Such as "row 1009" or "id=7", for an index into the outliers. Empty where nothing identifies the row."""
     labels, carried = findings.labels(np.array([index])), findings.flagged.carried
     if labels is not None:
         return f"row {show(labels[0])}"
-    return "" if carried is None or carried.empty else _cells(carried, index)
+    if carried is None or carried.empty:
+        return ""
+    return f"row {show(carried['row'].iloc[index])}" if list(carried) == ["row"] else _cells(carried, index)
 
 
 def why(findings: Findings, index: int, digits: int = _FENCE_DIGITS) -> str:
@@ -110,7 +113,7 @@ def _failure(findings: Findings) -> str:
     for place, index in enumerate(worst):
         asides = [group_name(findings, flagged.groups[index])] * is_grouped
         asides += [why(findings, index, digits)] * (is_grouped or findings.explain is not None)
-        where = _place(findings, index)
+        where = row_name(findings, index)
         case = show(values[place], max(digits, _VALUE_DIGITS)) + (f" at {where}" if where else "")
         if len(findings.names) > 1:  # no one value stands for the row
             case = where or "a row"

@@ -7,14 +7,10 @@ from typing import Any
 
 from pandera.pandas import DataFrameSchema
 
-from outlier_checks import stored_baseline
 from outlier_checks.cli.schema_frames import components, index_levels
 from outlier_checks.cli.source import Source
-from outlier_checks.core import scan
 from outlier_checks.errors import DataError, OutlierWarning
 from outlier_checks.pandera import OutlierCheck
-from outlier_checks.policy import Verdict
-from outlier_checks.table import Table
 
 
 class WholeTableRules:
@@ -52,18 +48,9 @@ class WholeTableRules:
                 yield name, "unique", f"{name}: unique fails, since row {rows[1]} repeats row {rows[0]}"
         table = source.large_table(columns)
         for column, check in self._checks:
-            verdict = _verdict(check, table, column)
+            verdict = check.verdict(table, column)
             for warning in (verdict.warning, check.raise_warning and verdict.failure):
                 if warning:
                     warnings.warn(warning, OutlierWarning, stacklevel=1)
             if verdict.failure and not check.raise_warning:
                 yield column, str(check.name), verdict.failure
-
-
-def _verdict(check: OutlierCheck, table: Table, column: str | None) -> Verdict:
-    """What calling the check decides, on a table that Pandera has no backend for."""
-    method = stored_baseline.restore(check._baseline) if isinstance(check._baseline, str) else check._method
-    columns = column if column is not None and getattr(method, "needs_column", True) else check._columns or None
-    return check._policy.decide(
-        scan(table, method, columns=columns, groupby=check._keys, exclude=check._exclude).values()
-    )

@@ -21,7 +21,7 @@ from outlier_checks.pandera.backends import backend_for
 from outlier_checks.pandera.backends.base import Failure
 from outlier_checks.pandera.options import PanderaOptions
 from outlier_checks.parameters import column_names, excluded_codes
-from outlier_checks.policy import Policy
+from outlier_checks.policy import Policy, Verdict
 
 Factory = TypeVar("Factory", bound=Callable[..., "OutlierCheck"])
 
@@ -109,16 +109,20 @@ class OutlierCheck(Check):
         # Pandera copies schemas as it validates. The settings never change, and a baseline can be large.
         return copy.copy(self)
 
-    def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
-        backend = backend_for(check_obj)
+    def verdict(self, data: Any, column: Hashable = None) -> Verdict:
+        """What the check decides on anything that `scan` takes, without a word to Pandera."""
         method = stored_baseline.restore(self._baseline) if isinstance(self._baseline, str) else self._method
         columns = self._columns
         if column is not None and not (isinstance(method, RowMethod) and not method.needs_column):
             if columns not in ((), (column,)):
                 raise ParameterError(f"columns= is for frame-level checks, but this one is on column {column!r}")
             columns = (column,)
-        report = scan(backend.data, method, columns=columns or None, groupby=self._keys, exclude=self._exclude)
-        verdict = self._policy.decide(report.values())
+        report = scan(data, method, columns=columns or None, groupby=self._keys, exclude=self._exclude)
+        return self._policy.decide(report.values())
+
+    def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
+        backend = backend_for(check_obj)
+        verdict = self.verdict(backend.data, column)
         if verdict.warning:
             warnings.warn(verdict.warning, NotAssessedWarning, stacklevel=2)
         if verdict.failure is None:

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from outlier_checks import wording
 from outlier_checks.detection import Detection
 from outlier_checks.formatting import counted, digits_to_tell_apart, show, show_pvalue
+from outlier_checks.wording import row_name
 
 OUTLIER, BULK, FENCE, INK, MUTED, SHADE = "#d1342f", "#4a7fb5", "#b26a00", "#1c2430", "#667085", "#f1f3f6"
 """The colours of every picture."""
@@ -34,7 +33,7 @@ def line(detection: Detection) -> Line:
     findings, worst = detection.findings, ""
     for index in findings.worst(1):
         worst = show(findings.flagged.raw[index]) if not is_multivariate(detection) else ""
-        worst = " at ".join(filter(None, [worst, row_name(detection, index)]))
+        worst = " at ".join(filter(None, [worst, row_name(detection.findings, index)]))
     return Line(
         name(detection),
         status(detection),
@@ -57,12 +56,6 @@ def status(detection: Detection) -> str:
 
 def is_multivariate(detection: Detection) -> bool:
     return len(detection.findings.names) > 1
-
-
-def row_name(detection: Detection, index: int) -> str:
-    """Such as "row 1009", for an index into the outliers. Empty where rows have no positions."""
-    labels = detection.findings.labels(np.array([index]))
-    return "" if labels is None else f"row {show(labels[0])}"
 
 
 def tally(detection: Detection) -> str:
