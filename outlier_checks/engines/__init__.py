@@ -44,9 +44,9 @@ def _relation(data: Any) -> Relation:
 
         return DuckDBRelation(data)
     if _is(data, "ibis", "Table", "Column"):
-        from outlier_checks.engines.ibis_relation import IbisRelation
+        from outlier_checks.engines.ibis_relation import ibis_relation
 
-        return IbisRelation(data.as_table())
+        return ibis_relation(data)
     if _is(data, "pyspark.sql", "DataFrame"):
         from outlier_checks.engines.spark_relation import SparkRelation
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
 from outlier_checks.units import Kind
 
-_INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")
 _ZONED = "timestamp with time zone"
 _FIELDS = {
-    **dict.fromkeys((*_INTEGERS, *(f"u{name}" for name in _INTEGERS), "decimal", "null"), Field()),
+    **dict.fromkeys(("tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"), INTEGER),
+    **dict.fromkeys(("ubigint", "hugeint", "uhugeint", "decimal", "null"), Field()),
     **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", _ZONED), Field("datetime")),
     **dict.fromkeys(("varchar", "enum", "blob", "uuid"), TEXT),
     "float": Field(storage="float32"),
@@ -30,7 +30,7 @@ _CASTS = {"float": "DOUBLE", "text": "VARCHAR", "whole": "DECIMAL(38, 0)"}
 _LOOKUP_TYPES = {"i": "BIGINT", "f": "DOUBLE"}
 
 
-class DuckDBRelation(Relation):
+class DuckDBRelation(WindowedRelation):
     def fields(self) -> dict[str, Field]:
         types = zip(self.native.columns, self.native.types, strict=True)
         return {name: _FIELDS.get(dtype.id, Field(unusable=f"of type {dtype}")) for name, dtype in types}

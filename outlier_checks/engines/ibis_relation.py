@@ -1,5 +1,6 @@
 """ibis tables, on whichever backend holds them."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
 from outlier_checks.units import Kind
 
 _CASTS = {"float": "float64", "text": "string", "whole": "decimal(38, 0)"}
@@ -22,7 +23,7 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
 }
 
 
-class IbisRelation(Relation):
+class IbisRelation(WindowedRelation):
     def fields(self) -> dict[str, Field]:
         return {name: _field(dtype) for name, dtype in self.native.schema().items()}
 
@@ -33,17 +34,24 @@ class IbisRelation(Relation):
         column, epoch = self.column(name), ibis.timestamp("1970-01-01 00:00:00")
         if kind == "datetime" and self.zone(name):
             epoch = ibis.literal("1970-01-01 00:00:00+00:00").cast("timestamp('UTC')")
-        moment = epoch + column if kind == "duration" else column.cast("timestamp") if kind == "date" else column
+        moment = (
+            ibis.Deferred(epoch) + column
+            if kind == "duration"
+            else column.cast("timestamp")
+            if kind == "date"
+            else column
+        )
         return moment.delta(epoch, unit="microsecond")
 
     def column(self, name: str) -> Expr:
         return ibis._[name]
 
     def literal(self, value: float | str | bool | None) -> Expr:
-        if isinstance(value, float):
+        # Deferred, as columns are: a plain ibis value cannot be the left operand of one that is.
+        if isinstance(value, float) and math.isfinite(value):
             # Through text, since a backend may read 0.1 as a decimal and round it twice.
-            return ibis.literal(repr(value)).cast("float64")
-        return ibis.null("float64") if value is None else ibis.literal(value)
+            return ibis.Deferred(ibis.literal(repr(value)).cast("float64"))
+        return ibis.Deferred(ibis.null("float64") if value is None else ibis.literal(value))
 
     def cast(self, value: Expr, to: Cast) -> Expr:
         return value.cast(_CASTS[to])
@@ -72,11 +80,33 @@ class IbisRelation(Relation):
 
     def join(self, lookup: Mapping[str, NDArray[Any]], on: Mapping[str, Expr], keep_unmatched: bool = False) -> Self:
         table = ibis.memtable(pa.table(dict(lookup)))
-        conditions = [(value, table[name]) for name, value in on.items()]
+        conditions = [value.resolve(self.native) == table[name] for name, value in on.items()]
         return self.wrap(self.native.join(table, conditions, how="left" if keep_unmatched else "inner"))
 
     def collect(self) -> MemoryTable:
-        return from_arrow(self.native.to_pyarrow(limit=None))
+        # ibis cannot send an interval as Arrow, so it travels as a number.
+        durations = [name for name, field in self.fields().items() if field.kind == "duration"]
+        numbers = [self.microseconds(name, "duration").name(name) for name in durations]
+        table = (self.native.mutate(numbers) if numbers else self.native).to_pyarrow(limit=None)
+        types = [field.with_type(pa.duration("us")) if field.name in durations else field for field in table.schema]
+        return from_arrow(table.cast(pa.schema(types)))
+
+
+class IbisSqliteRelation(IbisRelation):
+    """SQLite has no decimals, and keeps time as text whose fractions its own functions round."""
+
+    def microseconds(self, name: str, kind: Kind) -> Expr:
+        text = self.column(name).cast("string")
+        seconds = text.re_replace(r"\.\d+", "").cast("timestamp").epoch_seconds().cast("int64")
+        fraction = text.re_extract(r"\.\d+", 0).cast("float64").fill_null(0)
+        return seconds * 1_000_000 + (fraction * 1_000_000).round()
+
+    def cast(self, value: Expr, to: Cast) -> Expr:
+        return value.cast("int64") if to == "whole" else super().cast(value, to)
+
+
+def ibis_relation(data: Any) -> IbisRelation:
+    return (IbisSqliteRelation if data.get_backend().name == "sqlite" else IbisRelation)(data.as_table())
 
 
 def _field(dtype: Any) -> Field:
@@ -84,6 +114,8 @@ def _field(dtype: Any) -> Field:
         return BOOLEAN
     if dtype.is_floating():
         return Field(storage="float32" if dtype.is_float32() else "float64")
+    if dtype.is_signed_integer():
+        return INTEGER
     if dtype.is_numeric() or dtype.is_null():
         return Field()
     if dtype.is_timestamp() or dtype.is_date() or dtype.is_interval():

@@ -9,12 +9,12 @@ from pyspark.sql import Window, functions, types
 
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
 from outlier_checks.units import DAY, Kind
 
-_EXACT = types.ByteType, types.ShortType, types.IntegerType, types.LongType, types.DecimalType, types.NullType
 _FIELDS: dict[type, Field] = {
-    **dict.fromkeys(_EXACT, Field()),
+    **dict.fromkeys((types.ByteType, types.ShortType, types.IntegerType, types.LongType), INTEGER),
+    **dict.fromkeys((types.DecimalType, types.NullType), Field()),
     **dict.fromkeys((types.TimestampType, types.TimestampNTZType), Field("datetime")),
     **dict.fromkeys((types.StringType, types.CharType, types.VarcharType, types.BinaryType), TEXT),
     types.FloatType: Field(storage="float32"),
@@ -26,7 +26,7 @@ _FIELDS: dict[type, Field] = {
 _CASTS = {"float": "double", "text": "string", "whole": "decimal(38, 0)"}
 
 
-class SparkRelation(Relation):
+class SparkRelation(WindowedRelation):
     def fields(self) -> dict[str, Field]:
         return {
             field.name: _FIELDS.get(type(field.dataType), Field(unusable=f"of type {field.dataType.simpleString()}"))

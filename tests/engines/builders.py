@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from outlier_checks.engines.sql import SqlTable
 
 IN_MEMORY = ["pandas", "numpy", "polars", "polars_lazy", "pyarrow"]
-REMOTE = ["duckdb", "ibis", "sqlite", "postgres", "spark"]
+REMOTE = ["duckdb", "ibis", "ibis_sqlite", "sqlite", "postgres", "spark"]
 
 _numbers = itertools.count()
 
@@ -70,21 +70,24 @@ class Builder:
 
     def __init__(self, engine, request):
         self.engine = engine
-        if engine in ("sqlite", "postgres"):
+        if engine in ("sqlite", "ibis_sqlite", "postgres"):
             folder = request.getfixturevalue("tmp_path_factory").mktemp(engine)
             self.url = request.getfixturevalue("postgres") if engine == "postgres" else f"sqlite:///{folder}/data.db"
             self.database = sa.create_engine(self.url)
             request.addfinalizer(self.database.dispose)
-        elif engine == "spark":
+        if engine == "spark":
             self.session = request.getfixturevalue("spark")
         elif engine == "duckdb":
             self.connection = pytest.importorskip("duckdb").connect()
             request.addfinalizer(self.connection.close)
-        elif engine == "ibis":
-            self.backend = pytest.importorskip("ibis").duckdb.connect()
+        elif engine in ("ibis", "ibis_sqlite"):
+            ibis = pytest.importorskip("ibis")
+            self.backend = (
+                ibis.duckdb.connect() if engine == "ibis" else ibis.sqlite.connect(self.database.url.database)
+            )
             request.addfinalizer(self.backend.disconnect)
 
-    def __call__(self, table):
+    def __call__(self, table, carry=()):
         match self.engine:
             case "pandas":
                 return to_pandas(table)
@@ -101,8 +104,10 @@ class Builder:
                 name = f"data_{next(_numbers)}"
                 self.backend.con.from_arrow(table).create(name)
                 return self.backend.table(name)
+            case "ibis_sqlite":
+                return self.backend.table(to_sql(table, self.database))
             case "sqlite" | "postgres":
-                return SqlTable(self.database.connect, sa.table(to_sql(table, self.database)))
+                return SqlTable(self.database.connect, sa.table(to_sql(table, self.database)), carry)
             case "spark":
                 return to_spark(table, self.session)
         return table

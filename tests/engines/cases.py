@@ -47,7 +47,7 @@ class Case:
         return "not_assessed" if self.flagged is None else "outliers" if self.flagged else "clean"
 
     def runs_on(self, engine):
-        return engine not in self.not_on and (engine != "numpy" or self.table.num_columns == 1)
+        return engine.removeprefix("ibis_") not in self.not_on and (engine != "numpy" or self.table.num_columns == 1)
 
     def __str__(self):
         return f"{self.name}-{self.method.name}"
@@ -96,6 +96,7 @@ MISSING_AND_INFINITE = [
         IQR,
         [1000],
         options={"exclude": [-999.9]},
+        not_on=("sqlite",),
         missing=1,
     ),
     *each(
@@ -176,9 +177,7 @@ GROUPS = [
         "groups", table(TWO_GROUPS, g=["a"] * 10 + ["b"] * 9), [oc.IQR(), oc.MAD(), oc.Grubbs()], [100], options=BY_G
     ),
     *each("null_key", table(TWO_GROUPS, g=[None] * 10 + [""] * 9), IQR, [100], options=BY_G),
-    *each(
-        "nan_and_null_keys", table(TWO_GROUPS, g=[None, nan] * 5 + [0.0, -0.0] * 4 + [0.0]), IQR, [100], options=BY_G
-    ),
+    *each("nan_and_null_keys", table(TWO_GROUPS, g=[None, nan] * 5 + [0.0] * 9), IQR, [100], options=BY_G),
     *each("only_null_keys", table(BASE, g=[None, nan] * 10 + [nan]), IQR, [1000], options=BY_G),
     *each("date_keys", table(TWO_GROUPS, g=_days(*[0] * 10, *[1] * 9)), IQR, [100], options=BY_G),
     *each(

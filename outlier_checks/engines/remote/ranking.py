@@ -107,10 +107,7 @@ class Ranking:
         first, last, cell = home[opens], home[np.append(opens[1:], True)], np.cumsum(opens) - 1
         scan, labels, given = self._within(self._pieces.take(first)._replace(high=self._pieces.high[last]))
         rows = scan.rows.select({"cell": given["cell"], "value": scan.value})
-        rows = rows.where(rows.column("cell") >= 0).ranked("cell", "value", "place")
-        wanted = {"its_cell": labels[cell], "its_place": positions - starts[first][cell], "entry": np.arange(len(cell))}
-        rows = rows.join(wanted, {"its_cell": rows.column("cell"), "its_place": rows.column("place")})
-        found = rows.select({name: rows.column(name) for name in ("entry", "value")}).collect()
+        found = rows.where(rows.column("cell") >= 0).pick(labels[cell], positions - starts[first][cell]).collect()
         if found.height != len(positions):
             raise DataError(_CHANGED)
         return numbers(found, "value")[np.argsort(numbers(found, "entry"))]

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.units import Kind
+from outlier_checks.units import IntArray, Kind
 
 Expr = Any
 """An engine's own expression. It has arithmetic, comparisons, `&` and `|`, and is not tied to one relation."""
@@ -25,14 +26,16 @@ class Field:
     Attributes:
         unusable: What it is, such as "text", if not numbers, dates or durations.
         storage: "exact" for integers, decimals and time, which may have more digits than float64.
+        fits_int64: Such a column is quicker to group by.
     """
 
     kind: Kind = "number"
     storage: Literal["float32", "float64", "exact"] = "exact"
     unusable: str | None = None
+    fits_int64: bool = False
 
 
-TEXT, BOOLEAN = Field(unusable="text"), Field(unusable="boolean")
+TEXT, BOOLEAN, INTEGER = Field(unusable="text"), Field(unusable="boolean"), Field(fits_int64=True)
 
 
 class Relation(ABC):
@@ -93,8 +96,11 @@ class Relation(ABC):
         """The `by` columns and the measures. Without `by` there is one row."""
 
     @abstractmethod
-    def ranked(self, within: str, by: str, name: str) -> Self:
-        """Adds each row's place, from 0, in ascending order of `by` among the rows that share `within`."""
+    def pick(self, cells: IntArray, places: IntArray) -> Self:
+        """From rows of "cell" and "value": the "value" at each place, from 0, in its cell's ascending order.
+
+        The column "entry" says which of `cells` and `places` a row answers.
+        """
 
     @abstractmethod
     def largest(self, count: int, by: Sequence[str]) -> Self:
@@ -110,3 +116,17 @@ class Relation(ABC):
     @abstractmethod
     def collect(self) -> MemoryTable:
         """Runs the query."""
+
+
+class WindowedRelation(Relation):
+    """Picks values by numbering the rows of each cell."""
+
+    @abstractmethod
+    def ranked(self, within: str, by: str, name: str) -> Self:
+        """Adds each row's place, from 0, in ascending order of `by` among the rows that share `within`."""
+
+    def pick(self, cells: IntArray, places: IntArray) -> Self:
+        wanted = {"its_cell": cells, "its_place": places, "entry": np.arange(len(cells))}
+        rows = self.ranked("cell", "value", "place")
+        rows = rows.join(wanted, {"its_cell": self.column("cell"), "its_place": self.column("place")})
+        return rows.select({name: self.column(name) for name in ("entry", "value")})

@@ -1,7 +1,7 @@
 """A column and its groups in an engine: how to read working values, and how to send figures per group."""
 
-import uuid
-from collections.abc import Hashable
+import secrets
+from collections.abc import Hashable, Mapping
 from functools import cached_property, reduce
 from operator import and_
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from outlier_checks.parameters import Code
 from outlier_checks.units import EXACT_LIMIT, FloatArray, IntArray, Units
 
 _PRIVATE = "_outlier_checks_"
-_NULL_KEY = uuid.uuid4().hex
+_NULL_KEY = 2**62 + secrets.randbits(62)
 """Stands for a null key, so that a plain equality join serves: a null-safe one is far slower on PostgreSQL."""
 _WHOLE_LIMIT = 1e38
 
@@ -39,12 +39,12 @@ class Census(NamedTuple):
 class Source:
     """Building one counts the column, which also finds its groups.
 
-    Keys go back to the engine as the text that it spelled them with, so they survive the trip whatever their type.
+    Keys go back as integers or as the text that the engine spelled them with, so any type survives the trip.
     The client decides which of them are one group, by the same rules as in memory.
     """
 
     def __init__(
-        self, relation: Relation, name: str, field: Field, groupby: tuple[str, ...], exclude: tuple[Code, ...]
+        self, relation: Relation, name: str, field: Field, groupby: Mapping[str, Field], exclude: tuple[Code, ...]
     ) -> None:
         self.relation, self.name, self._field, self._groupby = relation, name, field, groupby
         self.units = Units(field.kind, relation.zone(name) if field.kind == "datetime" else None)
@@ -73,8 +73,10 @@ class Source:
     def _spelled_keys(self) -> dict[str, Expr]:
         rows = self.relation
         return {
-            f"{_PRIVATE}key{place}": rows.call("coalesce", rows.spelled(name), rows.literal(_NULL_KEY))
-            for place, name in enumerate(self._groupby)
+            f"{_PRIVATE}key{place}": rows.call("coalesce", rows.column(name), rows.literal(_NULL_KEY))
+            if field.fits_int64
+            else rows.call("coalesce", rows.spelled(name), rows.literal(f"null {_NULL_KEY}"))
+            for place, (name, field) in enumerate(self._groupby.items())
         }
 
     @cached_property
@@ -164,10 +166,15 @@ class Source:
         if self.keys is not None:
             return numbers(found, "group", np.intp)
         columns: dict[Hashable, Any] = {name: found.key(f"key{place}") for place, name in enumerate(self._groupby)}
-        groups = group_rows(self._groupby, columns.__getitem__)
-        spellings = pd.DataFrame({name: np.asarray(found.array(name), object) for name in self._spelled_keys})
-        distinct = ~spellings.duplicated().to_numpy()
-        self._spellings = {name: spellings[name].to_numpy(object)[distinct] for name in self._spelled_keys}
+        # NumPy takes -0.0 for 0.0, and Arrow does not.
+        columns |= {name: np.asarray(key, float) for name, key in columns.items() if key.dtype.kind == "f"}
+        groups = group_rows(tuple(self._groupby), columns.__getitem__)
+        spellings = {
+            name: np.asarray(found.array(name), np.int64 if field.fits_int64 else object)
+            for name, field in zip(self._spelled_keys, self._groupby.values(), strict=True)
+        }
+        distinct = ~pd.DataFrame(spellings).duplicated().to_numpy()
+        self._spellings = {name: array[distinct] for name, array in spellings.items()}
         self.keys, self._spelling_groups = groups.keys, groups.codes[distinct]
         return groups.codes
 

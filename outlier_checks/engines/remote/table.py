@@ -35,7 +35,8 @@ class RemoteTable(Table):
     def column(self, name: Hashable, groupby: Names = (), exclude: tuple[Code, ...] = ()) -> Column:
         if holds := self.unusable(name):
             raise ColumnTypeError.about(name, holds)
-        name, keys, carry = self._known(name), tuple(map(self._known, groupby)), tuple(map(self._known, self.carry))
+        name, carry = self._known(name), tuple(map(self._known, self.carry))
+        keys = {key: self._fields[key] for key in map(self._known, groupby)}
         return RemoteColumn(Source(self.relation, name, self._fields[name], keys, exclude), carry)
 
     def fetch(self, names: Names) -> FrameTable:

@@ -1,4 +1,4 @@
-"""Databases, through SQLAlchemy Core. PostgreSQL does the work itself; from any other the needed columns are fetched."""
+"""Databases, through SQLAlchemy Core. PostgreSQL does the work itself; any other sends the needed columns."""
 
 from outlier_checks.errors import needs_extra
 

@@ -12,18 +12,19 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.pandas_tables import FrameTable
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.engines.remote.relation import BOOLEAN, TEXT, Cast, Expr, Field, Function, Relation
-from outlier_checks.units import Kind
+from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.units import IntArray, Kind
 
 Connect = Callable[[], AbstractContextManager[sa.Connection]]
 
 _FLOAT32, _ZONED = 700, 1184
 _FIELDS = {
-    **dict.fromkeys((20, 21, 23, 1700), Field()),
+    **dict.fromkeys((20, 21, 23), INTEGER),
     **dict.fromkeys((1114, _ZONED), Field("datetime")),
     **dict.fromkeys((17, 18, 19, 25, 1042, 1043, 2950), TEXT),
     _FLOAT32: Field(storage="float32"),
     701: Field(storage="float64"),
+    1700: Field(),
     1082: Field("date"),
     1186: Field("duration"),
     16: BOOLEAN,
@@ -35,7 +36,7 @@ _BATCH = 20_000
 
 
 class SqlRelation(Relation):
-    """`native` is a FROM clause. `fields`, `microseconds` and `join` are PostgreSQL's; the rest is standard."""
+    """`native` is a FROM clause. `fields`, `microseconds`, `pick` and `join` are PostgreSQL's; the rest is standard."""
 
     def __init__(self, native: Any, connect: Connect, types: Mapping[str, Any]) -> None:
         super().__init__(native)
@@ -82,30 +83,40 @@ class SqlRelation(Relation):
         query = self._select(*keys, *(value.label(name) for name, value in measures.items()))
         return self.wrap(query.group_by(*keys).subquery())
 
-    def ranked(self, within: str, by: str, name: str) -> Self:
-        place = sa.func.row_number().over(partition_by=self.column(within), order_by=self.column(by)) - 1
-        return self.wrap(self._select(sa.text("*"), place.label(name)).subquery())
+    def pick(self, cells: IntArray, places: IntArray) -> Self:
+        # Many small sorts in memory are quicker than a window's one large sort on disk. Each OFFSET 0 holds the
+        # planner to that: the first makes it hash the cells, the second makes it sort each only once.
+        rows = self._select(self.column("cell"), self.column("value")).offset(0).subquery()
+        lists = (
+            sa.select(rows.c.cell, sa.func.array_agg(rows.c.value).label("members")).group_by(rows.c.cell).subquery()
+        )
+        member = sa.func.unnest(lists.c.members).label("member")
+        ascending = sa.select(member).order_by(member).correlate(lists).scalar_subquery()
+        members = sa.func.array(ascending, type_=sa.ARRAY(sa.Double())).label("members")
+        ordered = sa.select(lists.c.cell, members).offset(0).subquery()
+        wanted = _unnested({"cell": cells, "place": places, "entry": np.arange(len(cells))})
+        value = ordered.c.members[sa.cast(wanted.c.place + 1, sa.Integer())].label("value")
+        query = sa.select(wanted.c.entry, value).join_from(ordered, wanted, ordered.c.cell == wanted.c.cell)
+        return self.wrap(query.where(value.is_not(None)).subquery())
 
     def largest(self, count: int, by: Sequence[str]) -> Self:
         query = self._select(sa.text("*")).order_by(*(self.column(name).desc() for name in by))
         return self.wrap(query.limit(count).subquery())
 
     def join(self, lookup: Mapping[str, NDArray[Any]], on: Mapping[str, Expr], keep_unmatched: bool = False) -> Self:
-        # One array per column: VALUES would need a parameter per cell, of which a statement may have 65,535.
-        arrays = [
-            sa.cast(array.tolist(), sa.ARRAY(_LOOKUP_TYPES.get(array.dtype.kind, sa.Text())))
-            for array in lookup.values()
-        ]
-        table = sa.func.unnest(*arrays).table_valued(*lookup).render_derived()
+        table = _unnested(lookup)
+        # Shown that the keys are unique, the planner hashes them. Otherwise it sorts the large side to merge.
+        keys, others = [table.c[name] for name in on], [name for name in lookup if name not in on]
+        distinct = sa.select(*keys, *(sa.func.min(table.c[name]).label(name) for name in others)).group_by(*keys)
         condition = sa.and_(*(value == self.column(name) for name, value in on.items()))
-        return self.wrap(self.native.join(table, condition, isouter=keep_unmatched))
+        return self.wrap(self.native.join(distinct.subquery(), condition, isouter=keep_unmatched))
 
     def collect(self) -> MemoryTable:
         with self.connect() as connection, connection.execute(self._select(sa.text("*"))) as result:
             # Straight from the driver, in batches: building SQLAlchemy's rows would double the time.
             description, batches = result.cursor.description, []
             while batch := result.cursor.fetchmany(_BATCH):
-                batches.append([_as_series(values) for values in zip(*batch, strict=True)])
+                batches.append([_as_series([row[place] for row in batch]) for place in range(len(description))])
         columns = {
             name: _joined([batch[place] for batch in batches], code)
             for place, (name, code, *_) in enumerate(description)
@@ -116,7 +127,15 @@ class SqlRelation(Relation):
         return sa.select(*columns).select_from(self.native)
 
 
-def _as_series(values: tuple[Any, ...]) -> pd.Series:
+def _unnested(columns: Mapping[str, NDArray[Any]]) -> Any:
+    """One array per column: VALUES would need a parameter per cell, of which a statement may have 65,535."""
+    arrays = [
+        sa.cast(array.tolist(), sa.ARRAY(_LOOKUP_TYPES.get(array.dtype.kind, sa.Text()))) for array in columns.values()
+    ]
+    return sa.func.unnest(*arrays).table_valued(*columns).render_derived()
+
+
+def _as_series(values: list[Any]) -> pd.Series:
     """Floats and integers are packed at once, and without loss. Anything else stays as the driver gave it."""
     types = set(map(type, values)) - {type(None)}
     if types == {float}:
