@@ -145,7 +145,7 @@ def test_the_twelve_values():
 
 
 def test_the_real_wind_error_stands_alone():
-    assert flagged(pd.read_csv(Path(__file__).parent / "data" / "weather.csv.gz")["wind_speed"]) == [1009]
+    assert flagged(pd.read_csv(Path(__file__).parents[1] / "data" / "weather.csv.gz")["wind_speed"]) == [1009]
 
 
 @pytest.mark.parametrize(("rows", "factor"), [(200, 100), (600, 100), (600, 0.001)])

@@ -179,7 +179,7 @@ def test_a_group_too_small_for_the_frozen_method_is_not_assessed():
     ],
 )
 def test_examples_run_from_any_folder(script, expected, tmp_path):
-    path = Path(__file__).parents[1] / "examples" / script
+    path = Path(__file__).parents[2] / "examples" / script
     done = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert [text for text in expected if text not in done.stdout] == []

@@ -10,7 +10,7 @@ import pytest
 import outlier_checks as oc
 from outlier_checks.cli.arguments import METHOD_NAMES
 from outlier_checks.methods import METHODS
-from tests.cli_runner import WEATHER, run, write
+from tests.cli.runner import WEATHER, run, write
 
 pytest.importorskip("duckdb")
 

@@ -8,7 +8,7 @@ import shlex
 import pandas as pd
 import pytest
 
-from tests.cli_runner import run, write
+from tests.cli.runner import run, write
 
 pytest.importorskip("duckdb")
 

@@ -44,7 +44,7 @@ def flagged(frame, *args, **settings):
 
 
 def test_finds_the_cold_reading_in_the_weather_table():
-    weather = pd.read_csv(Path(__file__).parent / "data/weather.csv.gz")
+    weather = pd.read_csv(Path(__file__).parents[1] / "data/weather.csv.gz")
     found = oc.detect(weather, oc.Hampel("time_hour"), column="temp", groupby="origin")
     assert found.count <= 25
     assert found.outliers["row"][0] == 11767

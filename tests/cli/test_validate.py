@@ -9,7 +9,7 @@ import pandera.pandas as pa
 import pytest
 
 from outlier_checks.pandera import no_iqr_outliers, no_outliers
-from tests.cli_runner import WEATHER, run, write
+from tests.cli.runner import WEATHER, run, write
 
 pytest.importorskip("duckdb")
 

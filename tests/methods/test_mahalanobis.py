@@ -1,6 +1,3 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +5,9 @@ from scipy import stats
 from scipy.spatial.distance import mahalanobis
 
 import outlier_checks as oc
+from tests.samples import REFERENCE
 
-KNOWN = json.loads((Path(__file__).parent / "data/r_values.json").read_text())["multivariate"]
+KNOWN = REFERENCE["multivariate"]
 
 
 def cloud(rows=300, seed=0):

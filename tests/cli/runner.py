@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from outlier_checks.cli import main
 
-WEATHER = Path(__file__).parents[1] / "examples" / "data" / "weather.csv"
+WEATHER = Path(__file__).parents[2] / "examples" / "data" / "weather.csv"
 
 
 class Result(NamedTuple):

@@ -9,7 +9,7 @@ import outlier_checks as oc
 from outlier_checks.cli.arguments import parser
 from outlier_checks.cli.progress import Progress
 from outlier_checks.pandera import no_iqr_outliers
-from tests.cli_runner import run, write
+from tests.cli.runner import run, write
 
 pytest.importorskip("duckdb")
 

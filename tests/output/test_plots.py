@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 KINDS = ["box", "histogram", "scatter"]
 B = [10, 11, 12, 9, 10, 11, 10, 12, 9]
-WEATHER = pd.read_csv(Path(__file__).parent / "data" / "weather.csv.gz")
+WEATHER = pd.read_csv(Path(__file__).parents[1] / "data" / "weather.csv.gz")
 
 
 def normal(size, seed=0):

@@ -1,6 +1,4 @@
-import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +6,9 @@ import pytest
 from scipy import stats
 
 import outlier_checks as oc
+from tests.samples import REFERENCE
 
-STARS = json.loads((Path(__file__).parent / "data/r_values.json").read_text())["multivariate"]["stars_cyg_ob1"]
+STARS = REFERENCE["multivariate"]["stars_cyg_ob1"]
 
 
 def line(rows=200, seed=0, noise=1.0):

@@ -13,7 +13,7 @@ from tests.browser import MARKUP, browser  # noqa: F401
 
 # ruff: noqa: F811 (the fixture is imported)
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 B = [10, 11, 12, 9, 10, 11, 10, 12, 9]
 
 

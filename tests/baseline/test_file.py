@@ -13,7 +13,7 @@ import pytest
 import outlier_checks as oc
 from outlier_checks.baseline import BaselineFileError
 
-VERSION_1 = Path(__file__).parent / "data" / "baseline_v1.json"
+VERSION_1 = Path(__file__).parents[1] / "data" / "baseline_v1.json"
 
 
 def orders(days=4):
