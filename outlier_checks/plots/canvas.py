@@ -15,6 +15,7 @@ from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting import summary
 from outlier_checks.reporting.summary import FENCE, INK, MUTED, OUTLIER
 from outlier_checks.units import FloatArray, IntArray
+from outlier_checks.wording import row_name
 
 DASHED: dict[str, Any] = {"color": FENCE, "linewidth": 1.2, "linestyle": (0, (4, 2.5)), "zorder": 3}
 
@@ -152,7 +153,7 @@ class Canvas:
         place(ax, self._labels[:1] + self._fence_labels + self._labels[1:], self._points)
 
     def _named(self, index: int) -> str:
-        row = summary.row_name(self.detection, index)
+        row = row_name(self.findings, index)
         if summary.is_multivariate(self.detection):
             return row
         value = brief(self.findings.flagged.raw[index])

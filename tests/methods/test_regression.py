@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
