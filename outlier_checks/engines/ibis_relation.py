@@ -51,7 +51,7 @@ class IbisRelation(WindowedRelation):
         if isinstance(value, float) and math.isfinite(value):
             # Through text, since a backend may read 0.1 as a decimal and round it twice.
             return ibis.Deferred(ibis.literal(repr(value)).cast("float64"))
-        return ibis.Deferred(ibis.null("float64") if value is None else ibis.literal(value))
+        return ibis.Deferred(ibis.literal(value))
 
     def cast(self, value: Expr, to: Cast) -> Expr:
         return value.cast(_CASTS[to])

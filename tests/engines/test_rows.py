@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+import sqlalchemy as sa
 
 import outlier_checks as oc
 from outlier_checks.engines import open_table
 from outlier_checks.engines.remote import table as remote_table
+from outlier_checks.engines.sql import SqlTable
 from tests.engines.builders import REMOTE, engines
 from tests.engines.cases import BASE, table
 
@@ -67,3 +69,28 @@ def test_fetch_refuses_a_large_table(build, monkeypatch):
     monkeypatch.setattr(remote_table, "MAX_FETCHED_ROWS", 20)
     with pytest.raises(oc.DataError, match="more than 20 rows"):
         open_table(build(table(BASE))).fetch(("x",))
+
+
+@pytest.mark.parametrize("dtype", ["DATE", "TIMESTAMP", "TIMESTAMPTZ"])
+@pytest.mark.parametrize("build", ["duckdb", "ibis", "postgres"], indirect=True)
+def test_an_infinite_date_is_an_outlier(build, dtype):
+    cells = [*(f"'2024-01-{day:02}'" for day in range(1, 21)), "'infinity'", "'-infinity'", "NULL", "'1970-01-02'"]
+    query = f"SELECT CAST(cell AS {dtype}) AS x FROM (VALUES {', '.join(f'({cell})' for cell in cells)}) AS t (cell)"
+    if build.engine == "postgres":
+        data = SqlTable(build.database.connect, sa.text(query))
+    elif build.engine == "duckdb":
+        data = build.connection.sql(query)
+    else:
+        build.backend.con.sql(query).create(dtype)
+        data = build.backend.table(dtype)
+    found = oc.detect(data, oc.IQR())
+    assert (found.count, found.missing) == (3, 1)
+    assert list(found.outliers["value"][:2]) == [np.inf, -np.inf]
+    assert "1970-01-02" in str(found)
+
+
+@pytest.mark.parametrize("build", ["duckdb"], indirect=True)
+def test_nanoseconds_count(build):
+    start = 1_700_000_000 * 10**9
+    found = oc.detect(build(table([start + int(step) for step in BASE], pa.timestamp("ns"))), oc.IQR())
+    assert (found.count, found.lower.value, found.upper.value) == (1, start - 9, start + 31)

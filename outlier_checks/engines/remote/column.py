@@ -54,7 +54,15 @@ class RemoteColumn(Column):
             counts = np.bincount(found["group"], found["n"], len(counts)).astype(np.intp)
             below = int(found["below"].sum())
         carried = pd.DataFrame({name: worst.array(f"carried{place}") for place, name in enumerate(self._carry)})
-        return Flagged(counts, groups, values, worst.array("raw"), None, below, carried if self._carry else None, mark)
+        raw = worst.array("raw")
+        if self._has_infinite_times:
+            raw = np.where(np.isinf(values), values.astype(object), np.fromiter(raw, object))
+        return Flagged(counts, groups, values, raw, None, below, carried if self._carry else None, mark)
+
+    @property
+    def _has_infinite_times(self) -> bool:
+        """Python has no such dates, so they come back as the float."""
+        return self.units.kind != "number" and bool(self.infinite.any())
 
     def _worst(self, scan: Scan) -> Relation:
         rows, value, given = scan.rows, scan.value, scan.given
@@ -63,15 +71,18 @@ class RemoteColumn(Column):
         if scan.group is not None:
             # As a logarithm, because the ratio to the group's scale could overflow.
             excess = rows.call("ln", rows.call("greatest", excess, rows.literal(_SMALLEST))) - given["log_scale"]
-        severity = rows.case([(rows.call("abs", value) <= rows.literal(LARGEST), excess)], rows.literal(np.inf))
+        is_finite, raw = rows.call("abs", value) <= rows.literal(LARGEST), rows.column(self._source.name)
+        if self._has_infinite_times:
+            raw = rows.case([(is_finite, raw)], rows.literal(None))
+        severity = rows.case([(is_finite, excess)], rows.literal(np.inf))
         ranking = {"severity": severity, "value": value} | ({} if scan.group is None else {"group": scan.group})
         carried = {f"carried{place}": rows.column(name) for place, name in enumerate(self._carry)}
-        chosen = rows.select(ranking | carried | {"raw": rows.column(self._source.name)})
+        chosen = rows.select(ranking | carried | {"raw": raw})
         return chosen.largest(MAX_REMOTE_OUTLIERS, list(ranking))
 
     def _mark(self, cuts: Cuts, frame: Any, name: str) -> Any:
         original = self._source.relation.wrap(frame)
-        scan = self._source.scan(original, keep_unmatched=True, lower=cuts.lower, upper=cuts.upper)
+        scan = self._source.scan(original, lower=cuts.lower, upper=cuts.upper)
         rows = scan.rows
         is_outlier = rows.literal(False)
         if len(cuts.lower):

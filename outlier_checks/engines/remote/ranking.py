@@ -98,7 +98,7 @@ class Ranking:
         parts = _fitted(Pieces(parent, found["size"], found["low"], found["high"]).in_order(), parents.size)
         kept = self._pieces.take(np.setdiff1d(np.arange(len(self._pieces.size)), chosen))
         parts = parts._replace(group=parents.group[parts.group])
-        self._pieces = Pieces(*map(np.concatenate, zip(kept, parts, strict=True))).in_order()
+        self._pieces = Pieces._make(map(np.concatenate, zip(kept, parts, strict=True))).in_order()
 
     def _pick(self, positions: IntArray, home: IntArray, starts: IntArray) -> FloatArray:
         # Pieces that lie close together are sorted as one, which keeps the query short for a run of ranks.
@@ -115,7 +115,8 @@ class Ranking:
     def _within(self, cells: Pieces, **figures: FloatArray) -> tuple[Scan, IntArray, dict[str, Expr]]:
         """A scan, the cells' labels, and for each row its "cell" (negative if none) and that cell's `figures`."""
         slot = np.arange(len(cells.group)) - np.searchsorted(cells.group, cells.group)
-        slots, sent = int(slot.max()) + 1, {}
+        slots = int(slot.max()) + 1
+        sent: dict[str, FloatArray] = {}
         for name, values in {"low": cells.low, "high": cells.high, **figures}.items():
             # A slot that a group does not use gets the empty range from 1 to 0.
             table = np.full((slots, len(self._size)), float(name == "low"))

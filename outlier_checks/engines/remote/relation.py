@@ -72,7 +72,7 @@ class Relation(ABC):
 
     @abstractmethod
     def literal(self, value: float | str | bool | None) -> Expr:
-        """A float must arrive as the same float64, infinities included. None stands in for a float."""
+        """A float must arrive as the same float64, infinities included."""
 
     @abstractmethod
     def cast(self, value: Expr, to: Cast) -> Expr: ...

@@ -55,9 +55,12 @@ class Source:
         self._spelling_groups = np.zeros(1, np.intp)
         self._count_with_origin()
 
-    def scan(self, rows: Relation | None = None, keep_unmatched: bool = False, **given: NDArray[Any]) -> Scan:
-        """The rows, each with its group's entry of every array in `given`. Entries must not be NaN."""
-        rows = rows or self.relation
+    def scan(self, rows: Relation | None = None, /, **given: NDArray[Any]) -> Scan:
+        """The rows, each with its group's entry of every array in `given`. Entries must not be NaN.
+
+        Other `rows` with the same columns may stand in. They are all kept, even those of an unknown group.
+        """
+        rows, keep_unmatched = rows or self.relation, rows is not None
         if self.units.origin is not None:
             given |= {"origin": self.units.origin.astype(str), "rough_origin": self.units.origin.astype(float)}
         if self.keys is None or not len(self.keys):
@@ -84,9 +87,20 @@ class Source:
         kind = self._field.kind
         return self.relation.column(self.name) if kind == "number" else self.relation.microseconds(self.name, kind)
 
+    @cached_property
+    def _rough(self) -> Expr:
+        rows = self.relation
+        rough = rows.cast(self._number, "float")
+        if self._field.kind not in ("date", "datetime"):
+            return rough
+        # DuckDB has infinite dates, but gives null for their distance from 1970.
+        text = rows.cast(rows.column(self.name), "text")
+        ends = [(text == rows.literal(word), rows.literal(float(word))) for word in ("infinity", "-infinity")]
+        return rows.call("coalesce", rough, rows.case(ends, rows.literal(None)))
+
     def _value(self, known: dict[str, Expr]) -> Expr:
         rows = self.relation
-        value = rough = rows.cast(self._number, "float")
+        value = rough = self._rough
         if "origin" in known:
             # Far from the origin the exact difference could overflow, and its last digits do not matter.
             value = rough - known["rough_origin"]
@@ -95,7 +109,7 @@ class Source:
                 [(is_near, rows.cast(self._number - rows.cast(known["origin"], "whole"), "float"))], value
             )
             if self._nanoseconds is not None:
-                value = value + self._nanoseconds / rows.literal(1000.0)
+                value = value + rows.call("coalesce", self._nanoseconds / rows.literal(1000.0), rows.literal(0.0))
         excluded = [(self._matches(code, rough), rows.literal(None)) for code in self._codes]
         return rows.case(excluded, value) if excluded else value
 

@@ -92,7 +92,7 @@ class SqlRelation(Relation):
         )
         member = sa.func.unnest(lists.c.members).label("member")
         ascending = sa.select(member).order_by(member).correlate(lists).scalar_subquery()
-        members = sa.func.array(ascending, type_=sa.ARRAY(sa.Double())).label("members")
+        members: Expr = sa.func.array(ascending, type_=sa.ARRAY(sa.Double())).label("members")
         ordered = sa.select(lists.c.cell, members).offset(0).subquery()
         wanted = _unnested({"cell": cells, "place": places, "entry": np.arange(len(cells))})
         value = ordered.c.members[sa.cast(wanted.c.place + 1, sa.Integer())].label("value")
