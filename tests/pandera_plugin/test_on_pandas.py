@@ -152,7 +152,7 @@ def test_each_thread_gets_its_own_message():
         try:
             schema.validate(pd.Series([*B, value]))
         except SchemaError as error:
-            return str(error).rpartition(": ")[2]
+            return str(error).splitlines()[0].rpartition(": ")[2]
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(message, range(100, 400))) == [f"{value} at row 9" for value in range(100, 400)]
