@@ -141,9 +141,8 @@ def _power_of_ten(outliers: _Measured) -> str | None:
     if not 0.5 < abs(exponent) < _LARGEST_POWER + 0.5:
         return None
     power = round(exponent)
-    if abs(exponent - power) > math.log10(_NEAR if abs(power) > 1 else _NEAR_TENFOLD) or not outliers.would_pass(
-        outliers.value / 10.0**power
-    ):
+    is_near = abs(exponent - power) <= math.log10(_NEAR if abs(power) > 1 else _NEAR_TENFOLD)
+    if not (is_near and outliers.would_pass(outliers.value / 10.0**power)):
         return None
     fractions = {-1: "a tenth of", -2: "a hundredth of", -3: "a thousandth of"}
     return f"{10**power:,} times" if power > 0 else fractions.get(power, f"1/{10**-power:,} of")

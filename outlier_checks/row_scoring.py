@@ -52,14 +52,8 @@ def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names,
 
     def explain(index: int) -> str:
         if has_infinity[index]:
-            return next(
-                (
-                    f"{show(name)} is infinite"
-                    for name, column in zip(names, values, strict=True)
-                    if np.isinf(column[outliers[index]])
-                ),
-                "infinite",
-            )
+            place = np.isinf([column[outliers[index]] for column in values]).argmax()
+            return f"{show(names[place])} is infinite"
         row = int(np.searchsorted(positions, outliers[index]))
         if scores.explain is not None:
             return scores.explain(row)

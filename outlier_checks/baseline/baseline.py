@@ -84,11 +84,8 @@ class Baseline(ColumnMethod):
             what = type(method).__name__ if isinstance(method, Method) else repr(method)
             raise ParameterError(f"a baseline needs a method that draws fences, such as Auto() or IQR(), not {what}")
         table = open_table(history)
-        keys, batch, codes = (
-            column_names("groupby", groupby),
-            column_names("batch_by", batch_by),
-            excluded_codes(exclude),
-        )
+        keys, batch = column_names("groupby", groupby), column_names("batch_by", batch_by)
+        codes = excluded_codes(exclude)
         names, ignored = choose_columns(table, columns, (*keys, *batch))
         if odd := [name for name in (*names, *keys) if not file_format.can_store(name)]:
             raise DataError(f"a baseline needs text or numbers as column names, not {odd[0]!r}")

@@ -18,8 +18,6 @@ from outlier_checks.policy import Policy
 from outlier_checks.reporting.summary import skipped_columns
 from outlier_checks.table import Table
 
-_SKIPPED_SHOWN = 20
-
 
 def scan(options: Namespace, progress: Progress) -> Outcome:
     _require_writable(options.report, options.file, options.baseline)
@@ -78,7 +76,7 @@ def fit(options: Namespace, progress: Progress) -> Outcome:
     unlearned = [f"{profile.name}: too few values to learn from" for profile in baseline.profiles if not profile.keys]
     text = f"Learned {counted(len(learned), 'column')} from {counted(source.height, 'row')}: {', '.join(learned)}"
     details = {"rows": source.height, "baseline": str(options.output), "columns": learned, "skipped": skipped}
-    lines = [text, skipped_columns(skipped, _SKIPPED_SHOWN) if skipped else "", f"Saved {options.output}"]
+    lines = [text, skipped_columns(skipped) if skipped else "", f"Saved {options.output}"]
     return Outcome("\n".join(line for line in lines if line), details, source.notes, unlearned)
 
 

@@ -1,28 +1,24 @@
 """Finding the table in a CSV file, and having DuckDB parse it once, as text."""
 
-import csv
 import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import duckdb
-
-from outlier_checks.cli.spelling import is_value
+from outlier_checks.cli.header import Record, find_header
 from outlier_checks.cli.sql import literal, local_file
 from outlier_checks.errors import DataError
 from outlier_checks.formatting import counted, show
 
 _HEAD_LINES = 200
 _CHUNK = 1 << 22
-_REMARK = re.compile("# |sep=|[^:]+: ")
 _SPACES_ONLY = re.compile(r"\n +(?=\n|\Z)")
+_DECIMAL_COMMA = re.compile(r"([;|\t][-+\d.]+),|,(?=\d+[;|\t])")
+"""In a number beside another delimiter. With enough of them, the comma would pass for the delimiter."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +28,7 @@ class Layout:
     delimiter: str | None = None
     quote: str = '"'
     header: int | None = None
-    encoding: str = "utf-8"
-
-
-class _Record(NamedTuple):
-    start: int
-    end: int
-    cells: list[str]
+    encoding: str = "utf-8-sig"
 
 
 class _Shape(NamedTuple):
@@ -60,8 +50,7 @@ class CsvFile:
         try:
             with opener(path, "rt", encoding=layout.encoding) as text:
                 head = list(islice(text, _HEAD_LINES + (layout.header or 0)))
-                head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
-                self.shape = self._detect(head)
+                self.shape = self._shape(head)
                 with scratch.open("w", encoding="utf-8", newline="\n") as copy:
                     # Blank lines stand in for the header, so that DuckDB's errors give the file's own line numbers.
                     chunk = "\n" * self.shape.body + "".join(head[self.shape.body :])
@@ -72,65 +61,36 @@ class CsvFile:
             raise DataError(f"cannot read {path}: {error}") from error
         except UnicodeError:
             raise DataError(
-                f"{path} is neither Parquet nor {layout.encoding} text. "
+                f"{path} is neither Parquet nor {layout.encoding.removesuffix('-sig')} text. "
                 "If it is a CSV file, pass its --encoding, such as cp1252 or utf-16"
             ) from None
 
     @property
     def rows(self) -> str:
         """Nothing is left to detection here, which would skip odd rows as preamble or comments."""
-        shape, quote = self.shape, self._layout.quote
-        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(shape.names)))
-        return (
-            f"read_csv({local_file(self.scratch)}, auto_detect = false, header = false, columns = {{{columns}}}, "
-            f"delim = {literal(shape.delimiter)}, quote = {literal(quote)}, skip = {shape.body}, "
-            f"escape = {literal(quote and shape.escape)}, "
-            f"allow_quoted_nulls = false, hive_partitioning = false, buffer_size = {2 * _CHUNK})"
-        )
+        shape = self.shape
+        options = f"skip = {shape.body}, buffer_size = {2 * _CHUNK}"
+        return self._read(shape.delimiter, shape.escape, len(shape.names), options)
 
     @property
     def note(self) -> str | None:
         above = self.shape.preamble
         return f"left out {counted(len(above), 'line')} above the header, from {show(above[0])!r}" if above else None
 
-    def _detect(self, head: list[str]) -> _Shape:
+    def _shape(self, head: list[str]) -> _Shape:
         first = max((self._layout.header or 0) - 1, 0)
-        lines = [line for line in head[first:] if line.strip()]
+        lines = {number: line for number, line in enumerate(head) if number >= first and line.strip()}
         if not lines:
             raise DataError(f"the file has nothing on line {first + 1} or below" if first else "the file is empty")
-        self.scratch.write_text("".join(lines), "utf-8", newline="\n")
-        shapes, errors = [], []
-        for delimiter, escape in self._dialects():
-            try:
-                shapes.append(self._shape(head, first, delimiter, escape))
-            except DataError as error:
-                errors.append(error)
-        if errors and all(len(shape.names) == 1 for shape in shapes):
-            raise errors[0]
-        return max(shapes, key=lambda shape: len(shape.names))
-
-    def _dialects(self) -> list[tuple[str, str]]:
-        """The strict sniffer sees past a title, and the lenient one past a broken row."""
-        given, quote, found = self._layout.delimiter, self._layout.quote, []
-        for lenient in (False, True):
-            options = f"ignore_errors = {lenient}, all_varchar = true" + (
-                f", delim = {literal(given)}" if given else ""
-            )
-            query = f"SELECT Delimiter, Escape FROM sniff_csv({local_file(self.scratch)}, {options})"
-            with suppress(duckdb.InvalidInputException):
-                delimiter, escape = self._connection.execute(query).fetchall()[0]
-                found.append((delimiter, escape if escape == "\\" else quote))
-        return list(dict.fromkeys(found)) or [(given or ",", quote)]
-
-    def _shape(self, head: list[str], first: int, delimiter: str, escape: str) -> _Shape:
-        records = self._records(head, first, delimiter, escape)
+        delimiter, escape, most_fields = self._sniff("".join(lines.values()))
+        records = self._records(lines, delimiter, escape, most_fields)
         if not records:
             raise DataError("the file has only empty rows")
         width = Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
         if self._layout.header == 0:
             return _Shape(delimiter, escape, [f"column{place + 1}" for place in range(width)], 0, [])
         used = {place for record in records[1:] or records for place, cell in enumerate(record.cells[:width]) if cell}
-        header = records[0] if self._layout.header else _find_header(records, used or {0})
+        header = records[0] if self._layout.header else find_header(records, used or {0})
         names = header.cells
         if max(used, default=0) >= len(names):
             raise DataError(
@@ -142,51 +102,47 @@ class CsvFile:
         above = [head[record.start].strip() for record in records if record.start < header.start]
         return _Shape(delimiter, escape, names + [""] * (width - len(names)), header.end, above)
 
-    def _records(self, head: list[str], first: int, delimiter: str, escape: str) -> list[_Record]:
-        """The records that are not empty, each with the lines that it spans."""
-        quote = self._layout.quote
-        reader = csv.reader(
-            head[first:],
-            delimiter=delimiter,
-            quotechar=quote or None,
-            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-            escapechar=escape if escape == "\\" else None,
-            skipinitialspace=delimiter != " ",
-        )
-        csv.field_size_limit(_CHUNK)
-        records, start = [], first
-        for cells in reader:
-            records.append(_Record(start, first + reader.line_num, [cell.strip() for cell in cells]))
-            start = records[-1].end
+    def _sniff(self, text: str) -> tuple[str, str, int]:
+        """The delimiter, the escape and the number of fields. Padding lets DuckDB see past a title or a broken row."""
+        given = self._layout.delimiter
+        self.scratch.write_text(text if given else _DECIMAL_COMMA.sub(r"\1", text), "utf-8", newline="\n")
+        options = "all_varchar = true, null_padding = true, ignore_errors = true"
+        options += f", delim = {literal(given)}" if given else ""
+        query = f"SELECT Delimiter, Escape, len(Columns) FROM sniff_csv({local_file(self.scratch)}, {options})"
+        delimiter, escape, fields = self._connection.execute(query).fetchall()[0]
+        return delimiter, escape if escape == "\\" else self._layout.quote, fields
+
+    def _records(self, lines: dict[int, str], delimiter: str, escape: str, fields: int) -> list[Record]:
+        """`lines` are by number. Only a field that a row lacks is null, since no unquoted one can be a line end."""
+        self.scratch.write_text("".join(lines.values()), "utf-8", newline="\n")
+        fields = max(fields, *(line.count(delimiter) + 1 for line in lines.values()))
+        options = "null_padding = true, nullstr = '\n', strict_mode = false, parallel = false"
+        numbers, records, taken = list(lines), [], 0
+        for row in self._connection.execute(f"FROM {self._read(delimiter, escape, fields, options)}").fetchall():
+            cells = [cell for cell in row if cell is not None]
+            own = numbers[taken : taken + 1 + "".join(cells).count("\n")]
+            records.append(Record(own[0], own[-1] + 1, [cell.strip() for cell in cells]))
+            taken += len(own)
         return [record for record in records if any(record.cells)]
 
+    def _read(self, delimiter: str, escape: str, fields: int, options: str) -> str:
+        quote, columns = self._layout.quote, ", ".join(f"c{place}: 'VARCHAR'" for place in range(fields))
+        return (
+            f"read_csv({local_file(self.scratch)}, auto_detect = false, header = false, columns = {{{columns}}}, "
+            f"delim = {literal(delimiter)}, quote = {literal(quote)}, escape = {literal(quote and escape)}, "
+            f"allow_quoted_nulls = false, hive_partitioning = false, {options})"
+        )
 
-def _find_header(records: Sequence[_Record], used: set[int]) -> _Record:
-    """The fullest row of words above the first row of data. The first column, often an index, needs no name."""
-    named = used - {0} or used
 
-    def filled(record: _Record, places: set[int]) -> int:
-        return sum(1 for place in places if place < len(record.cells) and record.cells[place])
-
-    above: list[_Record] = []
-    for record in records:
-        if not any(map(is_value, record.cells)):
-            above.append(record)
-        elif 2 * filled(record, used) > len(used) or any(filled(words, named) == len(named) for words in above):
-            break
+def broken_line(error: Exception) -> str | None:
+    """DuckDB's message, less the pages of advice on options that this command does not have."""
+    text = str(error)
+    line = re.search(r"CSV Error on Line: (\d+)", text)
+    if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
+        cause = f"{'more' if int(fields[2]) > int(fields[1]) else 'fewer'} fields than the {fields[1]} expected"
+        fix = "--delimiter or --header"
+    elif "unterminated quote" in text:
+        cause, fix = "a quote that is not closed properly", "--quote ''"
     else:
-        return max(above or records, key=lambda words: filled(words, named))
-    if above and len(used) == 1:
-        # With one column, only a gap below it or the look of a remark tells a title from the header.
-        pairs = pairwise(above)
-        below = [lower for upper, lower in pairs if upper.end < lower.start or _REMARK.match(upper.cells[0])]
-        return below[-1] if below else above[0]
-    header = max(above, key=lambda words: filled(words, named), default=None)
-    if header and (
-        2 * filled(header, named) > len(named) or (header.end == record.start and len(header.cells) <= max(used))
-    ):
-        return header
-    raise DataError(
-        f"line {record.start + 1} has numbers or dates where the column names should be. "
-        f"Pass --header {record.start + 1} if they are names, or --no-header if they are data"
-    )
+        return None
+    return f"{f'line {line[1]}' if line else 'a line'} has {cause}. Correct the file, or pass {fix}"

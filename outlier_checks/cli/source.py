@@ -13,7 +13,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from outlier_checks.cli.csv_file import CsvFile, Layout
+from outlier_checks.cli.csv_file import CsvFile, Layout, broken_line
 from outlier_checks.cli.large_table import LargeTable
 from outlier_checks.cli.progress import Progress
 from outlier_checks.cli.spelling import Spelling
@@ -161,7 +161,7 @@ class Source:
         try:
             self._connection.execute(f"CREATE TABLE cells AS SELECT {is_empty}, {', '.join(cells)} FROM {file.rows}")
         except duckdb.InvalidInputException as error:
-            raise DataError(_broken_line(error)) from error
+            raise DataError(broken_line(error) or _first_line(error)) from error
         file.scratch.unlink()
         self.notes += filter(None, [file.note])
         if empty := self._one("SELECT count(*) FROM cells WHERE is_empty"):
@@ -222,20 +222,6 @@ def _limit_memory(connection: Any, size: str) -> None:
 def _memory_limit(connection: Any) -> float:
     amount, unit = connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].split()
     return float(amount) * 1024.0 ** "bKMGTP".index(unit[0])
-
-
-def _broken_line(error: Exception) -> str:
-    """DuckDB's message, less the pages of advice on options that this command does not have."""
-    text = str(error)
-    line = re.search(r"CSV Error on Line: (\d+)", text)
-    if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
-        cause = f"{'more' if int(fields[2]) > int(fields[1]) else 'fewer'} fields than the {fields[1]} expected"
-        fix = "--delimiter or --header"
-    elif "unterminated quote" in text:
-        cause, fix = "a quote that is not closed properly", "--quote ''"
-    else:
-        return _first_line(error)
-    return f"{f'line {line[1]}' if line else 'a line'} has {cause}. Correct the file, or pass {fix}"
 
 
 def _first_line(error: Exception) -> str:

@@ -102,8 +102,7 @@ class Rendering:
             return "--"
         if details["status"] == "not_assessed":
             return "not assessed"
-        found = counted(details["count"], "outlier") if details["count"] else "no outliers"
-        lines = [f"{found} in {counted(details['n'], 'row' if _is_multivariate(details) else 'value')}"]
+        lines = [summary.outliers_among(details["count"], details["n"], _is_multivariate(details))]
         if details["pvalue"] is not None:
             lines.append(show_pvalue(details["pvalue"]))
         worst = details["outliers"][0] if details["outliers"] else {}

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from outlier_checks.plots.ticks import Tick, round_values, short_number
 from outlier_checks.plots.variable import Variable
+from outlier_checks.reporting.colours import INK, SHADE
 from outlier_checks.reporting.scale import Scale
-from outlier_checks.reporting.summary import INK, SHADE
 from outlier_checks.units import DAY, FloatArray
 
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}

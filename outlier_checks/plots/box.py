@@ -9,8 +9,8 @@ from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, Axis, with_ends
 from outlier_checks.plots.canvas import DASHED, Canvas
 from outlier_checks.plots.thinning import one_per_cell
 from outlier_checks.plots.variable import NO_VALUES, Variable, group_codes, judged
+from outlier_checks.reporting.colours import BULK, INK, MUTED
 from outlier_checks.reporting.scale import FARTHEST
-from outlier_checks.reporting.summary import BULK, INK, MUTED
 from outlier_checks.units import FloatArray, IntArray
 
 _MAX_GROUPS, _MAX_DOTS, _MAX_NAME = 20, 60, 32

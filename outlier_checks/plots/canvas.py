@@ -13,14 +13,13 @@ from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, LETTER, Axis
 from outlier_checks.plots.labels import AROUND, LEFTWARD, RIGHTWARD, Label, brief, place
 from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting import summary
-from outlier_checks.reporting.summary import FENCE, INK, MUTED, OUTLIER
+from outlier_checks.reporting.colours import FENCE, INK, LINE, MUTED, OUTLIER
 from outlier_checks.units import FloatArray, IntArray
 from outlier_checks.wording import row_name
 
 DASHED: dict[str, Any] = {"color": FENCE, "linewidth": 1.2, "linestyle": (0, (4, 2.5)), "zorder": 3}
 
 _LABELLED, _MANY = 5, 200
-_LINE = "#c5cbd5"
 
 
 class Canvas:
@@ -40,8 +39,8 @@ class Canvas:
         ax.set_facecolor("white")
         ax.grid(False)
         ax.spines[["top", "right"]].set_visible(False)
-        ax.spines[["left", "bottom"]].set_color(_LINE)
-        ax.tick_params(color=_LINE, labelcolor=MUTED, labelsize=FONT_SIZE)
+        ax.spines[["left", "bottom"]].set_color(LINE)
+        ax.tick_params(color=LINE, labelcolor=MUTED, labelsize=FONT_SIZE)
 
     def say(self, text: str) -> None:
         self.ax.set_axis_off()

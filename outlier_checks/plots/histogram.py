@@ -7,8 +7,8 @@ from outlier_checks.plots.axis import FONT_SIZE, Axis, sampled
 from outlier_checks.plots.canvas import Canvas
 from outlier_checks.plots.thinning import one_per_cell
 from outlier_checks.plots.variable import judged
+from outlier_checks.reporting.colours import BULK, INK, OUTLIER
 from outlier_checks.reporting.scale import Scale
-from outlier_checks.reporting.summary import BULK, INK, OUTLIER
 from outlier_checks.units import FloatArray, IntArray
 
 _FOOT = 0.03

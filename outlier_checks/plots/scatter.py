@@ -12,7 +12,7 @@ from outlier_checks.plots.canvas import Canvas
 from outlier_checks.plots.thinning import one_per_cell, thinned
 from outlier_checks.plots.variable import Variable, group_codes
 from outlier_checks.plots.versus import paired
-from outlier_checks.reporting.summary import BULK, FENCE, INK, OUTLIER
+from outlier_checks.reporting.colours import BULK, FENCE, INK, OUTLIER
 from outlier_checks.units import FloatArray, IntArray
 
 _MAX_FITS, _LINE_POINTS = 4, 1_500

@@ -34,7 +34,7 @@ def has_time_index(table: Table) -> bool:
 def paired(detection: Detection, x: Hashable) -> Pair:
     findings, method = detection.findings, detection.method
     names = method.inputs(detection.column) if isinstance(method, RowMethod) else ()
-    if summary.is_multivariate(detection) and len(names) > 1 and (x in names or (x is None and len(names) == 2)):
+    if summary.is_multivariate(detection) and (x in names or (x is None and len(names) == 2)):
         x = names[0] if x is None else x
         return Pair(_column(findings, x), _column(findings, next(name for name in names if name != x)))
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from outlier_checks.formatting import digits_to_tell_apart, show, show_pvalue
+from outlier_checks.reporting.colours import BULK, FENCE, LINE, MUTED, OUTLIER
 from outlier_checks.reporting.markup import Markup, tag
 from outlier_checks.reporting.scale import Scale
-from outlier_checks.reporting.summary import BULK, FENCE, MUTED, OUTLIER
 
 _WIDTH, _HEIGHT, _MIDDLE, _INSET = 320, 56, 28, 6
 _LETTER = 6.4
@@ -83,7 +83,7 @@ def _drawn(low: Mark | None, high: Mark | None, points: list[Mark], colour: str,
 
     left, right = 0.0 if low is None else x(low.at), float(_WIDTH) if high is None else x(high.at)
     shapes = [
-        tag("path", d=f"M0 {_MIDDLE}H{_WIDTH}", stroke="#c5cbd5"),
+        tag("path", d=f"M0 {_MIDDLE}H{_WIDTH}", stroke=LINE),
         tag("rect", x=left, y=_MIDDLE - 6, width=right - left, height=12, fill=BULK, fill_opacity="0.25"),
     ]
     for inner, _ in scale.compressed:

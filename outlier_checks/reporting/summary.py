@@ -5,13 +5,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from outlier_checks import wording
 from outlier_checks.detection import Detection
 from outlier_checks.formatting import counted, digits_to_tell_apart, show, show_pvalue
-from outlier_checks.wording import row_name
-
-OUTLIER, BULK, FENCE, INK, MUTED, SHADE = "#d1342f", "#4a7fb5", "#b26a00", "#1c2430", "#667085", "#f1f3f6"
-"""The colours of every picture."""
+from outlier_checks.wording import row_name, subject_name
 
 
 class Line(NamedTuple):
@@ -33,7 +29,7 @@ def line(detection: Detection) -> Line:
     findings, worst = detection.findings, ""
     for index in findings.worst(1):
         worst = show(findings.flagged.raw[index]) if not is_multivariate(detection) else ""
-        worst = " at ".join(filter(None, [worst, row_name(detection.findings, index)]))
+        worst = " at ".join(filter(None, [worst, row_name(findings, index)]))
     return Line(
         name(detection),
         status(detection),
@@ -46,7 +42,7 @@ def line(detection: Detection) -> Line:
 
 
 def name(detection: Detection) -> str:
-    return "values" if detection.column is None else wording.subject_name(detection.findings)
+    return "values" if detection.column is None else subject_name(detection.findings)
 
 
 def status(detection: Detection) -> str:
@@ -62,8 +58,11 @@ def tally(detection: Detection) -> str:
     """Such as "1 outlier in 26,111 values"."""
     if detection.status == "not_assessed":
         return "not assessed"
-    found = counted(detection.count, "outlier") if detection.count else "no outliers"
-    return f"{found} in {counted(detection.n, 'row' if is_multivariate(detection) else 'value')}"
+    return outliers_among(detection.count, detection.n, is_multivariate(detection))
+
+
+def outliers_among(count: int, n: int, are_rows: bool) -> str:
+    return f"{counted(count, 'outlier') if count else 'no outliers'} in {counted(n, 'row' if are_rows else 'value')}"
 
 
 def between(lower: Any, upper: Any) -> str:
@@ -107,7 +106,7 @@ def left_out(detections: list[Detection]) -> str:
     return f"And {counted(len(detections), 'more column')}: {kinds}."
 
 
-def skipped_columns(skipped: Mapping[Hashable, str], most: int) -> str:
+def skipped_columns(skipped: Mapping[Hashable, str], most: int = 20) -> str:
     named = ", ".join(f"{show(column)} ({holds})" for column, holds in list(skipped.items())[:most])
     return f"Skipped: {named}" + (f" and {len(skipped) - most:,} more." if len(skipped) > most else ".")
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from outlier_checks.detection import Detection
 from outlier_checks.reporting import summary
 
-_MAX_LINES, _MAX_REASONS, _MAX_SKIPPED = 50, 10, 20
+_MAX_LINES, _MAX_REASONS = 50, 10
 
 
 def render(detections: Iterable[Detection], skipped: Mapping[Hashable, str]) -> str:
@@ -17,7 +17,7 @@ def render(detections: Iterable[Detection], skipped: Mapping[Hashable, str]) -> 
     notes = [summary.left_out(ranked[_MAX_LINES:])] if len(ranked) > _MAX_LINES else []
     notes += [f"Not assessed in {summary.name(detection)}: {detection.reason}." for detection in gaps[:_MAX_REASONS]]
     if skipped:
-        notes.append(summary.skipped_columns(skipped, _MAX_SKIPPED))
+        notes.append(summary.skipped_columns(skipped))
     return "\n".join(map(_printable, [*lines, "", *notes] if notes else lines))
 
 

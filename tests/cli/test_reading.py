@@ -48,6 +48,7 @@ def advised(cause):
         pytest.param("\n" + CLEAN.replace("\n", "\n\n"), id="empty lines"),
         pytest.param("".join([HEADER, FIRST, "   \n,,\n", *REST, ",,\n"]), id="empty rows"),
         pytest.param("Prices\n" + CLEAN, id="title"),
+        pytest.param("Prices, 2024\n" + CLEAN, id="title with a number"),
         pytest.param("Prices,,\n,,\n" + CLEAN, id="title from a spreadsheet"),
         pytest.param('"Prices\nby day"\n\n' + CLEAN, id="title of two lines"),
         pytest.param("\ufeffPrices, 2024\n\n" + CLEAN.replace(",", ";"), id="title with another separator"),
@@ -71,6 +72,13 @@ def test_title_above_a_single_column_is_left_out_with_a_note(title, tmp_path):
     result = run("scan", write(tmp_path, f"{title}\nprice\n" + "\n".join(map(str, PRICES))), "--json")
     assert flagged(result.json["columns"]["price"]) == [(11, 1234.5)]
     assert result.err == f"note: left out 1 line above the header, from {title.strip()!r}\n"
+
+
+@pytest.mark.parametrize("delimiter", ";|\t")
+def test_decimal_commas_in_every_column_are_not_the_delimiter(delimiter, tmp_path):
+    rows = [["a", "b", "c"], *([f"{price}".replace(".", ",")] * 3 for price in PRICES)]
+    path = write(tmp_path, "".join(delimiter.join(row) + "\n" for row in rows))
+    assert [flagged(found) for found in scanned(path, "--decimal", ",").values()] == [[(11, 1234.5)]] * 3
 
 
 def test_gzip_and_other_encodings(tmp_path):
