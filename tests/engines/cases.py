@@ -19,7 +19,7 @@ BASE_FENCES = (-9, 31)
 RULES = (oc.IQR(), oc.ZScore(), oc.MAD())
 TESTS = (oc.Grubbs(), oc.Dixon(), oc.ChiSquare(), oc.ESD())
 METHODS = (oc.Auto(), *RULES, oc.Percentile(), *TESTS)
-AWKWARD_NAMES = ['say "hi"', "back`tick", "a.b", "100% of %(it)s", ":colon", "Größe in m", "select", "x'); --"]
+AWKWARD_NAMES = ['say "hi"', "back`tick", "a.b", "100% of %s", ":colon", "Größe in m", "select", "x'); --"]
 
 
 @dataclass(frozen=True)
