@@ -1,12 +1,11 @@
 """The result of judging several columns."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from outlier_checks.detection import Detection, Status
-from outlier_checks.reporting import page, text
 
 
 class Report(Mapping[Hashable, Detection]):
@@ -14,11 +13,18 @@ class Report(Mapping[Hashable, Detection]):
 
     Attributes:
         skipped: The columns left out because of their type, each with what it is, such as "text".
+        overlooked: Those of them that seem to hold numbers as text. A gate counts them as not assessed.
     """
 
-    def __init__(self, detections: Mapping[Hashable, Detection], skipped: Mapping[Hashable, str]) -> None:
+    def __init__(
+        self,
+        detections: Mapping[Hashable, Detection],
+        skipped: Mapping[Hashable, str],
+        overlooked: Iterable[Hashable] = (),
+    ) -> None:
         self._detections = dict(detections)
         self.skipped = dict(skipped)
+        self.overlooked = {name: skipped[name] for name in overlooked}
 
     def __getitem__(self, column: Hashable) -> Detection:
         return self._detections[column]
@@ -48,10 +54,16 @@ class Report(Mapping[Hashable, Detection]):
 
         Without matplotlib the page has small pictures of the fences in place of the plots.
         """
+        from outlier_checks.reporting import page
+
         Path(path).write_text(page.document(self.values(), self.skipped, title), "utf-8", "backslashreplace")
 
     def __repr__(self) -> str:
+        from outlier_checks.reporting import text
+
         return text.render(self.values(), self.skipped)
 
     def _repr_html_(self) -> str:
+        from outlier_checks.reporting import page
+
         return page.fragment(self.values(), self.skipped)

@@ -98,7 +98,7 @@ def _add_reading(command: ArgumentParser) -> None:
     add("--quote", type=partial(_character, empty=True), default='"', metavar="CHAR", help="'' for none (default: \")")
     add("--header", type=_line, metavar="LINE", help="the line with the column names (default: detected)")
     add("--no-header", dest="header", action="store_const", const=0, help="name the columns column1, column2, ...")
-    add("--encoding", type=_encoding, default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
     add("--decimal", choices=[".", ","], default="", metavar="CHAR", help="the decimal mark: . or ,")
     add("--thousands", choices=[",", ".", " ", "'"], default="", metavar="CHAR", help="one of , . ' or a space")
     add("--strip", metavar="TEXT", **_MANY, help="signs or units around numbers, such as $ or kg")

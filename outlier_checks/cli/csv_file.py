@@ -16,6 +16,7 @@ from outlier_checks.formatting import counted, show
 
 _HEAD_LINES = 200
 _CHUNK = 1 << 22
+_LONG_LINES = f"buffer_size = {2 * _CHUNK}"
 _SPACES_ONLY = re.compile(r"\n +(?=\n|\Z)")
 _DECIMAL_COMMA = re.compile(r"([;|\t][-+\d.]+),|,(?=\d+[;|\t])")
 """In a number beside another delimiter. With enough of them, the comma would pass for the delimiter."""
@@ -28,7 +29,7 @@ class Layout:
     delimiter: str | None = None
     quote: str = '"'
     header: int | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
 
 
 class _Shape(NamedTuple):
@@ -50,6 +51,7 @@ class CsvFile:
         try:
             with opener(path, "rt", encoding=layout.encoding) as text:
                 head = list(islice(text, _HEAD_LINES + (layout.header or 0)))
+                head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
                 self.shape = self._shape(head)
                 with scratch.open("w", encoding="utf-8", newline="\n") as copy:
                     # Blank lines stand in for the header, so that DuckDB's errors give the file's own line numbers.
@@ -61,7 +63,7 @@ class CsvFile:
             raise DataError(f"cannot read {path}: {error}") from error
         except UnicodeError:
             raise DataError(
-                f"{path} is neither Parquet nor {layout.encoding.removesuffix('-sig')} text. "
+                f"{path} is neither Parquet nor {layout.encoding} text. "
                 "If it is a CSV file, pass its --encoding, such as cp1252 or utf-16"
             ) from None
 
@@ -69,8 +71,7 @@ class CsvFile:
     def rows(self) -> str:
         """Nothing is left to detection here, which would skip odd rows as preamble or comments."""
         shape = self.shape
-        options = f"skip = {shape.body}, buffer_size = {2 * _CHUNK}"
-        return self._read(shape.delimiter, shape.escape, len(shape.names), options)
+        return self._read(shape.delimiter, shape.escape, len(shape.names), f"skip = {shape.body}")
 
     @property
     def note(self) -> str | None:
@@ -106,7 +107,7 @@ class CsvFile:
         """The delimiter, the escape and the number of fields. Padding lets DuckDB see past a title or a broken row."""
         given = self._layout.delimiter
         self.scratch.write_text(text if given else _DECIMAL_COMMA.sub(r"\1", text), "utf-8", newline="\n")
-        options = "all_varchar = true, null_padding = true, ignore_errors = true"
+        options = f"all_varchar = true, null_padding = true, ignore_errors = true, {_LONG_LINES}"
         options += f", delim = {literal(given)}" if given else ""
         query = f"SELECT Delimiter, Escape, len(Columns) FROM sniff_csv({local_file(self.scratch)}, {options})"
         delimiter, escape, fields = self._connection.execute(query).fetchall()[0]
@@ -130,7 +131,7 @@ class CsvFile:
         return (
             f"read_csv({local_file(self.scratch)}, auto_detect = false, header = false, columns = {{{columns}}}, "
             f"delim = {literal(delimiter)}, quote = {literal(quote)}, escape = {literal(quote and escape)}, "
-            f"allow_quoted_nulls = false, hive_partitioning = false, {options})"
+            f"allow_quoted_nulls = false, hive_partitioning = false, {_LONG_LINES}, {options})"
         )
 
 

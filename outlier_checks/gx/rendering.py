@@ -64,7 +64,9 @@ class Rendering:
 
     @classmethod
     @renderer(renderer_type=LegacyDiagnosticRendererType.UNEXPECTED_STATEMENT)
-    def _diagnostic_unexpected_statement_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Blocks:
+    def _diagnostic_unexpected_statement_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None, **_: Any
+    ) -> Any:
         if crash := _crash(result):
             message = tag("p", f"The check crashed: {crash['exception_message']}", class_="text-danger mt-2 mb-0")
             return [_block(message, _folded("Traceback", tag("pre", crash["exception_traceback"])))]
@@ -79,7 +81,9 @@ class Rendering:
 
     @classmethod
     @renderer(renderer_type=LegacyDiagnosticRendererType.UNEXPECTED_TABLE)
-    def _diagnostic_unexpected_table_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Blocks | None:
+    def _diagnostic_unexpected_table_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None, **_: Any
+    ) -> Any:
         details = _details(result)
         if not (rows := details.get("outliers", [])[:SHOWN]):
             return None
@@ -97,7 +101,9 @@ class Rendering:
 
     @classmethod
     @renderer(renderer_type=LegacyDiagnosticRendererType.OBSERVED_VALUE)
-    def _diagnostic_observed_value_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Any:
+    def _diagnostic_observed_value_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None, **_: Any
+    ) -> Any:
         if not (details := _details(result)):
             return "--"
         if details["status"] == "not_assessed":

@@ -58,6 +58,7 @@ def advised(cause):
         pytest.param(CLEAN.replace(",a,", r',"a \"b\", c",', 1), id="backslash escapes"),
         pytest.param(re.sub(r"2024-01-0?(\d+)", r"\1 Jan 2024", CLEAN), id="month names"),
         pytest.param(re.sub(r"2024-01-(\d+)", r"\1.01.2024", CLEAN), id="dates with dots"),
+        pytest.param(CLEAN.replace(",a,", f",{'a' * 3_000_000},", 1), id="very long field"),
         pytest.param(CLEAN.replace(",a,", ",'tis,"), id="apostrophes"),
     ],
 )
