@@ -9,11 +9,11 @@ import pandas as pd
 
 from outlier_checks.baseline.baseline import Baseline, ShortHistoryError, choose_columns
 from outlier_checks.baseline.periods import PERIODS
-from outlier_checks.core import AUTO, Columns, Exclude, scan
+from outlier_checks.core import AUTO, Columns, Exclude, require_method, scan
 from outlier_checks.engines import open_table
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError, ParameterError
-from outlier_checks.formatting import plain, scalar, show
+from outlier_checks.formatting import listed, plain, scalar, show
 from outlier_checks.methods import Method, RowMethod
 from outlier_checks.parameters import column_names, excluded_codes, whole_number
 from outlier_checks.policy import IfNotAssessed, Policy
@@ -131,8 +131,7 @@ def backtest(
     """
     if method is Baseline:
         method, learn = AUTO, True
-    if not isinstance(method, Method):
-        raise ParameterError(f"method must be one such as IQR() or Auto(), or a Baseline, not {method!r}")
+    require_method(method)
     policy, window = Policy(method, mostly, max_count, if_not_assessed), whole_number("window", window, 1)
     if not (batch_keys := column_names("batch_by", batch_by)):
         raise ParameterError("batch_by must name the columns that tell the batches apart")
@@ -197,7 +196,5 @@ def _summary(record: ColumnRecord) -> dict[str, Any]:
 
 
 def _which(record: ColumnRecord) -> str:
-    text = ", ".join(map(show, record.batches[:_BATCHES_SHOWN]))
-    if record.fired > _BATCHES_SHOWN:
-        text += f" and {record.fired - _BATCHES_SHOWN:,} more"
+    text = listed([show(batch) for batch in record.batches[:_BATCHES_SHOWN]], record.fired)
     return f"{text} ({len(record.not_assessed):,} not assessed)".strip() if record.not_assessed else text

@@ -40,10 +40,12 @@ def detect(
         DataError: The column is unknown, or is not numbers, dates or durations.
     """
     table = open_table(data)
-    _require_method(method)
+    require_method(method)
+    if isinstance(column, list):
+        raise ParameterError("column= takes one name. For several, use scan(frame, columns=[...])")
     if table.is_single_column and column is not None and table.names[0] is None:
         table = table.named(column)
-    elif column is None and not _names_its_columns(method):
+    elif column is None and method.needs_column:
         if len(table.names) != 1:
             raise ParameterError(f"the frame has {len(table.names)} columns: pass column=, or use scan() for all")
         column = table.names[0]
@@ -59,9 +61,9 @@ def scan(
         DataError: A named column cannot be judged, or the frame has none that can.
     """
     table = open_table(frame)
-    _require_method(method)
+    require_method(method)
     keys, codes = method.scope(column_names("groupby", groupby), excluded_codes(exclude))
-    if _names_its_columns(method):
+    if not method.needs_column:
         if columns is not None:
             raise ParameterError(f"{type(method).__name__} names its own columns, so leave out columns=")
         detection = _run(table, method, None, keys, codes)
@@ -76,7 +78,9 @@ def scan(
         found = ", ".join(f"{name!r} is {holds}" for name, holds in list(skipped.items())[:10])
         raise DataError("there is no column of numbers, dates or durations to check" + (f": {found}" if found else ""))
     table.prepare((*names, *keys))
-    return Report({name: _run(table, method, name, keys, codes) for name in names}, skipped)
+    return Report(
+        {name: _run(table, method, name, keys, codes) for name in names}, skipped, filter(table.hides_numbers, skipped)
+    )
 
 
 def assert_no_outliers(
@@ -98,9 +102,10 @@ def assert_no_outliers(
         if_not_assessed: "warn", "pass" or "fail" when a column or group could not be assessed.
     """
     __tracebackhide__ = True
-    _require_method(method)
+    require_method(method)
     policy = Policy(method, mostly, max_count, if_not_assessed)
-    verdict = policy.decide(scan(data, method, columns=columns, groupby=groupby, exclude=exclude).values())
+    report = scan(data, method, columns=columns, groupby=groupby, exclude=exclude)
+    verdict = policy.decide(report.values(), report.overlooked)
     if verdict.warning:
         warnings.warn(verdict.warning, OutlierWarning, stacklevel=2)
     if verdict.failure:
@@ -132,10 +137,6 @@ def _run(table: Table, method: Method, name: Hashable, groupby: Names, exclude: 
     return Detection(Findings(name, method, table, column, limits, flagged, size, missing, infinite))
 
 
-def _require_method(method: object) -> None:
+def require_method(method: object) -> None:
     if not isinstance(method, Method):
         raise ParameterError(f"method must be one such as IQR() or Auto(), or a Baseline, not {method!r}")
-
-
-def _names_its_columns(method: Method) -> bool:
-    return isinstance(method, RowMethod) and not method.needs_column

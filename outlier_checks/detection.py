@@ -63,11 +63,11 @@ class Detection:
     @cached_property
     def mask(self) -> BoolArray:
         """True for each outlier, by row position. Only for data in memory."""
-        height, positions = self.findings.table.height, self.findings.flagged.positions
-        if height is None or positions is None:
-            raise DataError("rows in a database or cluster have no positions, so there is no mask. Use .outliers.")
         if self.findings.flagged.mask is not None:
             return self.findings.flagged.mask
+        height, positions = self.findings.table.height, self.findings.flagged.positions
+        if height is None or positions is None or self.findings.flagged.carried is not None:
+            raise DataError("rows in a database or cluster have no positions, so there is no mask. Use .outliers.")
         mask = np.zeros(height, bool)
         mask[positions] = True
         return mask

@@ -30,6 +30,7 @@ class Findings:
         size: Values per group that are not missing, infinities included.
         scored: For a method that scores rows.
         explain: A few words on why the outlier at an index of `flagged` is one.
+        unscored: Rows that have a value, but lack another that the method needs.
     """
 
     subject: Hashable
@@ -43,6 +44,7 @@ class Findings:
     infinite: int
     scored: RowScores | None = None
     explain: Callable[[int], str] | None = None
+    unscored: int = 0
 
     @property
     def names(self) -> tuple[Hashable, ...]:
@@ -78,13 +80,17 @@ class Findings:
         severity = self.severity
         if count is None or count >= len(severity):
             return np.argsort(-severity, kind="stable")
+        if count == 0:
+            return np.empty(0, np.intp)
         cutoff = np.partition(severity, len(severity) - count)[len(severity) - count]
         chosen = np.concatenate([np.flatnonzero(severity > cutoff), np.flatnonzero(severity == cutoff)[:count]])
         return chosen[np.argsort(-severity[chosen], kind="stable")][:count]
 
     def labels(self, indices: IntArray) -> pd.Index | None:
         """What the caller calls these outliers' rows, where rows have positions."""
-        return None if self.flagged.positions is None else self.table.labels(self.flagged.positions[indices])
+        if self.flagged.positions is None or self.flagged.carried is not None:
+            return None
+        return self.table.labels(self.flagged.positions[indices])
 
     @property
     def pvalue(self) -> float | None:

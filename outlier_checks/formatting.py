@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -30,6 +30,8 @@ def show(value: Any, digits: int = 6) -> str:
     value = scalar(value)
     if value is None:
         return "null"
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return f"{value:.0f}"
     if isinstance(value, float | Decimal):
         number = float(value)
         return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number + 0.0:.{digits}g}"
@@ -57,6 +59,16 @@ def digits_to_tell_apart(values: Iterable[Any], least: int) -> int:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], total: int, separator: str = ", ") -> str:
+    """The first `items` of `total`, such as "a, b and 7 more"."""
+    return separator.join(items) + (f" and {total - len(items):,} more" if total > len(items) else "")
+
+
+def cells(frame: pd.DataFrame, row: int) -> str:
+    """One row's first few values, such as "city=Oslo, year=2024"."""
+    return ", ".join(f"{show(name)}={show(frame[name].iloc[row])}" for name in frame.columns[:4])
 
 
 def plain(value: Any) -> Any:

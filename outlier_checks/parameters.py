@@ -44,6 +44,7 @@ def column_names(name: str, value: Any) -> tuple[Hashable, ...]:
     if value is None:
         return ()
     names = tuple(value) if isinstance(value, list | tuple | pd.Index) else (value,)
+    names = tuple(tuple(item) if isinstance(item, list) else item for item in names)  # a saved tuple returns as a list
     if not all(isinstance(item, Hashable) and not callable(item) and not isinstance(item, bool) for item in names):
         raise ParameterError(f"{name} must be a column name or a list of column names, not a {type(value).__name__}")
     if len(set(names)) < len(names):

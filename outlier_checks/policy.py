@@ -1,12 +1,12 @@
 """From detections to pass, warn or fail: the tolerance and not-assessed rules of every host."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from outlier_checks.detection import Detection
 from outlier_checks.errors import ParameterError
-from outlier_checks.formatting import counted
+from outlier_checks.formatting import counted, show
 from outlier_checks.methods import Method
 from outlier_checks.parameters import number, one_of, whole_number
 
@@ -18,16 +18,17 @@ _MAX_MESSAGE = 1_400
 
 @dataclass(frozen=True)
 class Verdict:
-    """
+    """What a gate makes of its detections.
+
     Attributes:
         exceeded: The detections with more outliers than tolerated.
-        unassessed: Those that fail because some of their data was not assessed.
+        curable: Whether removing their outliers is all it takes. It is not where data had to be assessed and was not.
         failure: Why the check fails, or None if it passes.
         warning: What was not assessed, if that calls for a warning.
     """
 
     exceeded: list[Detection]
-    unassessed: list[Detection]
+    curable: bool
     failure: str | None
     warning: str | None
 
@@ -51,19 +52,24 @@ class Policy:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Policy) and vars(self) == vars(other)
 
-    def decide(self, detections: Iterable[Detection]) -> Verdict:
-        exceeded, incomplete = [], []
+    def decide(self, detections: Iterable[Detection], overlooked: Mapping[Hashable, str] | None = None) -> Verdict:
+        """`overlooked` is a Report's."""
+        exceeded = []
+        gaps: list[object] = [
+            f"{show(name)}: not assessed: it is {holds}, but looks like numbers. Convert it, or pass columns=."
+            for name, holds in (overlooked or {}).items()
+        ]
         for detection in detections:
             if not self._tolerates(detection):
                 exceeded.append(detection)
-            elif detection.reason and self.if_not_assessed != "pass":
-                incomplete.append(detection)
+            elif detection.reason:
+                gaps.append(detection)
         must_assess = self.if_not_assessed == "fail"
-        unassessed = [detection for detection in exceeded + incomplete if must_assess and detection.reason]
-        failure = _explained(exceeded + incomplete * must_assess)
+        failure = _explained([*exceeded, *gaps * must_assess])
         if exceeded and (allowed := self._allowance()):
             failure = f"{failure}\n  That is more than {allowed} allows."
-        return Verdict(exceeded, unassessed, failure, None if must_assess else _explained(incomplete))
+        curable = not (must_assess and (gaps or any(detection.reason for detection in exceeded)))
+        return Verdict(exceeded, curable, failure, _explained(gaps) if self.if_not_assessed == "warn" else None)
 
     def _tolerates(self, detection: Detection) -> bool:
         count, n = detection.count, detection.n
@@ -78,10 +84,10 @@ class Policy:
         return " with ".join(f"{name}={limit}" for name, limit in limits.items() if limit is not None)
 
 
-def _explained(detections: list[Detection]) -> str | None:
+def _explained(columns: list[object]) -> str | None:
     texts: list[str] = []
-    for detection in detections:
-        if texts and sum(map(len, texts)) + len(str(detection)) > _MAX_MESSAGE:
-            return " \n".join([*texts, f"And {counted(len(detections) - len(texts), 'more column')}."])
-        texts.append(str(detection)[:_MAX_MESSAGE])
+    for text in map(str, columns):
+        if texts and sum(map(len, texts)) + len(text) > _MAX_MESSAGE:
+            return " \n".join([*texts, f"And {counted(len(columns) - len(texts), 'more column')}."])
+        texts.append(text[:_MAX_MESSAGE])
     return " \n".join(texts) or None

@@ -59,7 +59,8 @@ def replacements(
     if new is not None and not np.isfinite(new[present]).all():
         raise DataError(
             f"cannot apply {action!r}{'' if name is None else f' to column {name!r}'}: "
-            'some outliers have no sound value beside them to take. Use "null" or "drop".'
+            "no sound value is left to take the outliers' place, as when a whole batch has moved. "
+            'Mend the batch, or use "null" or "drop".'
         )
     is_limit = action == "cap"
     return Change(

@@ -1,6 +1,7 @@
 """Running a method that scores rows, under the same rules for missing and infinite values as the others."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -48,6 +49,13 @@ def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names,
 
     outliers = np.union1d(positions[scores.flagged], np.flatnonzero(infinite))
     flagged = columns[0].rows_at(outliers, values[0][outliers])
+    if table is not source:  # the order in which rows were fetched tells the caller nothing
+        flagged = replace(
+            flagged,
+            carried=pd.DataFrame(
+                {name: table.array(name).take(outliers) for name in source.carry}, range(len(outliers))
+            ),
+        )
     has_infinity = infinite[outliers]
 
     def explain(index: int) -> str:
@@ -75,6 +83,13 @@ def score_rows(source: Table, method: RowMethod, name: Hashable, groupby: Names,
         int(infinite.sum()),
         RowScores(scores, positions),
         explain,
+        int(
+            np.count_nonzero(
+                (np.isfinite(values[0]) if method.needs_column else np.isfinite(values).any(axis=0))
+                & ~usable
+                & ~infinite
+            )
+        ),
     )
 
 

@@ -93,6 +93,8 @@ class Table(ABC):
     """An engine's view of the caller's data. A lone list, array or Series is a table of one column."""
 
     is_single_column = False
+    carry: Names = ()
+    """The columns that identify a row that has no position."""
     height: int | None = None
     """The number of rows, if they are in memory and so have positions."""
 
@@ -112,6 +114,10 @@ class Table(ABC):
     @abstractmethod
     def fetch(self, names: Names) -> "Table":
         """An in-memory table with at least these columns. Raises DataError past `MAX_FETCHED_ROWS`."""
+
+    def hides_numbers(self, name: Hashable) -> bool:
+        """Whether an unusable column looks like numbers that were read as text."""
+        return False
 
     def prepare(self, names: Names) -> None:
         """A hint that these columns are about to be judged, one after another."""

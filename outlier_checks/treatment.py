@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from outlier_checks import wording
-from outlier_checks.core import AUTO, Columns, Exclude, detect, open_in_memory, scan
+from outlier_checks.core import AUTO, Columns, Exclude, open_in_memory, scan
 from outlier_checks.detection import Detection
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import OutlierWarning
@@ -78,13 +78,14 @@ def _detect(
 ) -> tuple[MemoryTable, list[Detection]]:
     table = open_in_memory(data)
     table.prepare(tuple(table.names))
-    if table.is_single_column:
-        detections = [detect(table, method, column=columns, groupby=groupby, exclude=exclude)]
-    else:
-        detections = list(scan(table, method, columns=columns, groupby=groupby, exclude=exclude).values())
-    if warning := Policy(AUTO, mostly=0).decide(detections).warning:
+    if table.is_single_column and table.names[0] is None and not isinstance(columns, list):
+        table = table.named(columns)
+    elif isinstance(columns, tuple) and columns in table.names:  # one name, under MultiIndex columns
+        columns = [columns]
+    report = scan(table, method, columns=columns, groupby=groupby, exclude=exclude)
+    if warning := Policy(AUTO, mostly=0).decide(report.values(), report.overlooked).warning:
         warnings.warn(warning, OutlierWarning, stacklevel=3)
-    return table, detections
+    return table, list(report.values())
 
 
 def _any_outlier(table: MemoryTable, detections: list[Detection]) -> BoolArray:

@@ -56,7 +56,7 @@ class Units:
         value = min(max(value, _CALENDAR[0] - origin), _CALENDAR[1] - origin)
         if self.kind == "date":
             return _EPOCH + dt.timedelta(days=rounding(value / DAY))
-        ticks, unit = origin * 1000 + rounding(value * 1000), "ns"
+        ticks, unit = origin * 1000 + rounding(round(value * 1000, 6)), "ns"
         if self.origin is None or abs(ticks) >= _NANOSECOND_RANGE:
             ticks, unit = origin + rounding(value), "us"
         if self.kind == "duration":

@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from outlier_checks.causes import likely_cause
 from outlier_checks.findings import Findings
-from outlier_checks.formatting import counted, digits_to_tell_apart, scalar, show, show_pvalue
+from outlier_checks.formatting import cells, counted, digits_to_tell_apart, listed, scalar, show, show_pvalue
 
 _WORST_SHOWN = 5
 _GROUPS_SHOWN = 5
@@ -39,6 +38,8 @@ def subject_name(findings: Findings) -> str:
 def unassessed(findings: Findings) -> str | None:
     """What could not be assessed and why, or None if everything was."""
     skipped = np.flatnonzero(~findings.limits.assessed)
+    if findings.unscored > findings.size.sum():
+        return f"most rows ({findings.unscored:,}) lack a value in another column that the method needs"
     if not findings.size.any():
         return "there are no values" + (f", only {findings.missing.sum():,} missing" if findings.missing.any() else "")
     if not len(skipped):
@@ -52,11 +53,7 @@ def unassessed(findings: Findings) -> str | None:
 
 
 def group_name(findings: Findings, group: int) -> str:
-    return "" if findings.column.keys is None else _cells(findings.column.keys, group)
-
-
-def _cells(frame: pd.DataFrame, row: int) -> str:
-    return ", ".join(f"{show(name)}={show(frame[name].iloc[row])}" for name in frame.columns[:4])
+    return "" if findings.column.keys is None else cells(findings.column.keys, group)
 
 
 def row_name(findings: Findings, index: int) -> str:
@@ -66,7 +63,7 @@ def row_name(findings: Findings, index: int) -> str:
         return f"row {show(labels[0])}"
     if carried is None or carried.empty:
         return ""
-    return f"row {show(carried['row'].iloc[index])}" if list(carried) == ["row"] else _cells(carried, index)
+    return f"row {show(carried['row'].iloc[index])}" if list(carried) == ["row"] else cells(carried, index)
 
 
 def why(findings: Findings, index: int, digits: int = _FENCE_DIGITS) -> str:
@@ -174,4 +171,4 @@ def _noun(findings: Findings) -> str:
 def _listed(items: list[str], total: int, separator: str = ", ") -> str:
     while len(items) > 1 and sum(map(len, items)) > _MAX_LIST:
         items = items[:-1]
-    return separator.join(items)[:_MAX_LIST] + (f" and {total - len(items):,} more" if total > len(items) else "")
+    return listed([item[:_MAX_LIST] for item in items], total, separator)

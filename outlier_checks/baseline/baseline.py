@@ -212,7 +212,11 @@ class Baseline(ColumnMethod):
     def _profile(self, name: Hashable) -> Profile | None:
         if name is None and len(self.profiles) > 1:
             raise ParameterError(f"the baseline has {len(self.profiles)} columns: name the values, or pass column=")
-        return self.profiles[0] if name is None else self._by_name.get(name, self._by_name.get(None))
+        if name is None or name in self._by_name:
+            return self._by_name.get(name, self.profiles[0])
+        # Databases differ in the letter case that they give a name.
+        alike = [profile for profile in self.profiles if str(profile.name).casefold() == str(name).casefold()]
+        return alike[0] if len(alike) == 1 and name not in self._ignored else self._by_name.get(None)
 
     @cached_property
     def _by_name(self) -> dict[Hashable, Profile]:

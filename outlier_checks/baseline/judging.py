@@ -7,7 +7,7 @@ import numpy as np
 from outlier_checks.baseline.periods import FEWEST_FOR_LEVEL, Summary, summarise
 from outlier_checks.baseline.profile import Profile
 from outlier_checks.baseline.rule import FEWEST_VALUES, Envelope
-from outlier_checks.formatting import show
+from outlier_checks.formatting import cells, listed, show
 from outlier_checks.limits import Limits
 from outlier_checks.methods.base import Side
 from outlier_checks.sample import Sample
@@ -97,14 +97,11 @@ def _notes(sample: Sample, factor: FloatArray, named: BoolArray) -> dict[str, Bo
     groups = np.flatnonzero(named)
     groups = groups[np.argsort(-abs(np.log(abs(factor[groups]))), kind="stable")]
     moves = [_in_words(factor[group]) + _place(sample, group) for group in groups[:_MOVES_NAMED]]
-    others = len(groups) - len(moves)
-    return {f"The level moved: {'; '.join(moves)}{f'; and {others:,} more' if others else ''}.": named}
+    return {f"The level moved: {listed(moves, len(groups), '; ')}.": named}
 
 
 def _place(sample: Sample, group: int) -> str:
-    if sample.keys is None:
-        return ""
-    return " for " + ", ".join(f"{show(name)}={show(keys.iloc[group])}" for name, keys in sample.keys.items())
+    return "" if sample.keys is None else f" for {cells(sample.keys, group)}"
 
 
 def _in_words(factor: float) -> str:

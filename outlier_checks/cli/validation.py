@@ -19,7 +19,7 @@ from outlier_checks.cli.schema_frames import SchemaFrames, is_text
 from outlier_checks.cli.source import open_source
 from outlier_checks.cli.whole_table import WholeTableRules
 from outlier_checks.errors import DataError
-from outlier_checks.formatting import counted, plain, show
+from outlier_checks.formatting import counted, listed, plain, show
 
 _CASES_SHOWN = 5
 
@@ -35,10 +35,9 @@ class _Failure:
     cases: list[dict[str, Any]] = field(default_factory=list)
 
     def __str__(self) -> str:
-        listed = ", ".join(f"{show(case['value'])} at row {show(case['row'])}" for case in self.cases)
-        more = f" and {self.count - len(self.cases):,} more" if self.count > len(self.cases) else ""
+        cases = listed([f"{show(case['value'])} at row {show(case['row'])}" for case in self.cases], self.count)
         subject = "the table" if self.column is None else self.column
-        return self.message or f"{subject}: {self.check} fails for {counted(self.count, 'value')}: {listed}{more}"
+        return self.message or f"{subject}: {self.check} fails for {counted(self.count, 'value')}: {cases}"
 
 
 def validate(options: Namespace, progress: Progress) -> Outcome:

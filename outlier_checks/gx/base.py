@@ -85,10 +85,14 @@ class OutlierExpectation(Rendering, BatchExpectation):
         domain = {name: getattr(self, name) for name in ("batch_id", "row_condition", "condition_parser")}
         table = open_batch(execution_engine, domain, lambda table: carried_columns(table, result_format))
 
-        method = self.method()
+        respelled = {
+            field: [spelled_as_in(table, name) for name in column_names(field, getattr(self, field))]
+            for field in ("groupby", "on", "order_by", "column_list")
+            if field in self.__fields__
+        }
+        method = self.copy(update=respelled).method()
         column = spelled_as_in(table, getattr(self, "column", None))
-        groupby = [spelled_as_in(table, name) for name in column_names("groupby", self.groupby)]
-        detection = detect(table, method, column=column, groupby=groupby, exclude=self.exclude)
+        detection = detect(table, method, column=column, groupby=respelled["groupby"], exclude=self.exclude)
         policy = Policy(method, **{name: getattr(self, name) for name in _POLICY if hasattr(self, name)})
         verdict = policy.decide([detection])
         if verdict.warning:

@@ -44,6 +44,10 @@ class ExpectColumnToHaveNoOutliers(RuleExpectation):
         stored = {} if baseline is None else {"baseline": stored_baseline.store(baseline, method)}
         return super()._normalised(values, method) | stored
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_baseline = name == "baseline" and value is not None
+        super().__setattr__(name, stored_baseline.store(value, super().method()) if is_baseline else value)
+
     def method(self) -> Method:
         # Not opened any earlier: GX silently drops an expectation that raises while its suite loads.
         return super().method() if self.baseline is None else stored_baseline.restore(self.baseline)

@@ -22,6 +22,8 @@ class Method(ABC):
     name: ClassVar[str]
     is_test: ClassVar[bool] = False
     """A test passes or fails by its p-value, so it takes no tolerance."""
+    needs_column: ClassVar[bool] = True
+    """False if the method names all of its columns itself."""
 
     @property
     @abstractmethod
@@ -72,9 +74,6 @@ class ColumnMethod(Method):
 @dataclass(frozen=True)
 class RowMethod(Method):
     """Scores whole rows, in memory."""
-
-    needs_column: ClassVar[bool] = True
-    """False if the method names all of its columns itself."""
 
     @abstractmethod
     def inputs(self, column: Hashable) -> tuple[Hashable, ...]:

@@ -16,7 +16,7 @@ from pandera.errors import SchemaWarning
 from outlier_checks import stored_baseline
 from outlier_checks.core import scan
 from outlier_checks.errors import OutlierWarning, ParameterError
-from outlier_checks.methods import Method, RowMethod
+from outlier_checks.methods import Method
 from outlier_checks.pandera.backends import backend_for
 from outlier_checks.pandera.backends.base import Failure
 from outlier_checks.pandera.options import PanderaOptions
@@ -113,12 +113,12 @@ class OutlierCheck(Check):
         """What the check decides on anything that `scan` takes, without a word to Pandera."""
         method = stored_baseline.restore(self._baseline) if isinstance(self._baseline, str) else self._method
         columns = self._columns
-        if column is not None and not (isinstance(method, RowMethod) and not method.needs_column):
+        if column is not None and method.needs_column:
             if columns not in ((), (column,)):
                 raise ParameterError(f"columns= is for frame-level checks, but this one is on column {column!r}")
             columns = (column,)
         report = scan(data, method, columns=columns or None, groupby=self._keys, exclude=self._exclude)
-        return self._policy.decide(report.values())
+        return self._policy.decide(report.values(), report.overlooked)
 
     def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
         backend = backend_for(check_obj)
@@ -127,6 +127,6 @@ class OutlierCheck(Check):
             warnings.warn(verdict.warning, NotAssessedWarning, stacklevel=2)
         if verdict.failure is None:
             return backend.passed()
-        result = backend.failed(Failure(verdict.exceeded, not verdict.unassessed, column, self.n_failure_cases))
+        result = backend.failed(Failure(verdict.exceeded, verdict.curable, column, self.n_failure_cases))
         _explanation.set((self, verdict.failure))
         return result

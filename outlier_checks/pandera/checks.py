@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING, Unpack
 
 from outlier_checks.core import Columns
+from outlier_checks.errors import ParameterError
 from outlier_checks.methods import (
     ESD,
     IQR,
@@ -14,6 +15,7 @@ from outlier_checks.methods import (
     Grubbs,
     Hampel,
     Mahalanobis,
+    Method,
     Regression,
     ZScore,
 )
@@ -34,6 +36,10 @@ def no_outliers(
     **options: Unpack[RuleOptions],
 ) -> OutlierCheck:
     """No value is cut off from the rest (`Auto`) or, given a baseline or its path, from what is usual."""
+    if isinstance(sensitivity, Method):
+        raise ParameterError(
+            "pass a baseline as baseline=. Each other method has its own check, such as no_iqr_outliers"
+        )
     return OutlierCheck(no_outliers, Auto, sensitivity=sensitivity, baseline=baseline, **options)
 
 

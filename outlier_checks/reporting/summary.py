@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from outlier_checks.detection import Detection
-from outlier_checks.formatting import counted, digits_to_tell_apart, show, show_pvalue
+from outlier_checks.formatting import counted, digits_to_tell_apart, listed, show, show_pvalue
 from outlier_checks.wording import row_name, subject_name
 
 
@@ -107,8 +107,8 @@ def left_out(detections: list[Detection]) -> str:
 
 
 def skipped_columns(skipped: Mapping[Hashable, str], most: int = 20) -> str:
-    named = ", ".join(f"{show(column)} ({holds})" for column, holds in list(skipped.items())[:most])
-    return f"Skipped: {named}" + (f" and {len(skipped) - most:,} more." if len(skipped) > most else ".")
+    named = [f"{show(column)} ({holds})" for column, holds in list(skipped.items())[:most]]
+    return f"Skipped: {listed(named, len(skipped))}."
 
 
 def _limits(detection: Detection) -> str:

@@ -9,7 +9,7 @@ import outlier_checks as oc
 
 FORK = """
 import multiprocessing, numpy as np, outlier_checks as oc
-values = np.random.default_rng(0).normal(size=1_000_000)
+values = np.random.default_rng(0).normal(size=1_300_000)
 def count(k):
     return oc.detect(values, oc.IQR(k)).count
 expected = [count(k) for k in (1, 2, 3)]
@@ -19,7 +19,7 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 
 def test_many_threads_share_data_and_methods():
-    values = np.random.default_rng(0).lognormal(size=1_000_000)
+    values = np.random.default_rng(0).lognormal(size=1_300_000)
     methods = [oc.IQR(), oc.ZScore(), oc.MAD(), oc.Auto(), oc.ESD()]
     expected = [str(oc.detect(values, method)) for method in methods]
     with ThreadPoolExecutor(8) as pool:

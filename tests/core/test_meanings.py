@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import outlier_checks as oc
@@ -211,3 +212,21 @@ def test_methods_are_values(method):
     assert pickle.loads(pickle.dumps(method)) == type(method)(**json.loads(json.dumps(method.parameters()))) == method
     with pytest.raises(dataclasses.FrozenInstanceError):
         method.side = "upper"
+
+
+@pytest.mark.parametrize("values", [[*B, "n/a"], [*map(str, B), "n/a"], [f"{b},5" for b in [*B, 900]]])
+@pytest.mark.parametrize("wrap", [pd.DataFrame, lambda data: pl.LazyFrame(data, strict=False)])
+def test_numbers_held_as_text_are_not_skipped_in_silence(values, wrap):
+    frame = wrap({"x": values, "y": [*B, 10], "postcode": [f"{b:05}" for b in [*B, 10]], "name": list("abcdefghij")})
+    assert list(oc.scan(frame).overlooked) == ["x"]
+    for gate in (oc.assert_no_outliers, oc.split):
+        with pytest.warns(oc.OutlierWarning, match=r"x: not assessed: .* looks like numbers"):
+            gate(frame)
+    with pytest.raises(oc.OutlierError, match="looks like numbers"):
+        oc.assert_no_outliers(frame, if_not_assessed="fail")
+
+
+def test_a_predictor_that_is_mostly_missing_is_not_a_silent_pass():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["x", "on"])
+    frame.loc[40:, "on"] = np.nan
+    assert "most rows (60)" in oc.detect(frame, oc.Regression("on"), column="x").reason

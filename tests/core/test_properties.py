@@ -62,7 +62,7 @@ def naive_fences(method, x):
 
 
 @seeded(70)
-@given(columns(st.sampled_from([20, 1_001, LARGE, 300_001, 800_003])))
+@given(columns(st.sampled_from([20, 1_001, LARGE, 300_001, 1_300_003])))
 def test_rules_equal_naive_numpy(values):
     x = values.astype(float)
     finite = x[np.isfinite(x)]
@@ -74,7 +74,7 @@ def test_rules_equal_naive_numpy(values):
 
 
 @seeded(60)
-@given(columns(st.sampled_from([LARGE, 800_003])), st.randoms(use_true_random=False))
+@given(columns(st.sampled_from([LARGE, 1_300_003])), st.randoms(use_true_random=False))
 def test_a_large_column_answers_every_request_as_a_sorted_one_does(values, random):
     column = open_table(values).column(None)
     fast, slow = column.sample, SortedSample(None, column.units, values)
@@ -138,7 +138,7 @@ def test_groups_equal_one_by_one(values, count):
 @pytest.mark.parametrize("groups", [3, 40_000])
 def test_many_rows_in_groups_equal_pandas(groups):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"x": rng.lognormal(size=800_000), "g": rng.integers(groups, size=800_000)})
+    frame = pd.DataFrame({"x": rng.lognormal(size=1_300_000), "g": rng.integers(groups, size=1_300_000)})
     q1, q3 = (frame.groupby("g")["x"].transform("quantile", q) for q in (0.25, 0.75))
     expected = ~frame["x"].between(q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))
     assert np.array_equal(oc.detect(frame, oc.IQR(), column="x", groupby="g").mask, expected)

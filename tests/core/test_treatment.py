@@ -139,3 +139,41 @@ def test_bad_requests():
         oc.treat(B, oc.IQR(), "clip")
     with pytest.warns(oc.OutlierWarning), pytest.raises(oc.DataError, match="no sound value"):
         oc.treat([np.inf], oc.IQR(), "median")
+
+
+@pytest.mark.parametrize(("action", "expected"), [("median", 10), ("cap", 13)])
+def test_nanoseconds(action, expected):
+    for dtype in ("m8[ns]", "M8[ns]"):
+        assert oc.treat(np.array([*B * 2, 900], dtype), oc.IQR(), action).astype(int).tolist() == [*B * 2, expected]
+
+
+def test_an_arrow_table_from_pandas_goes_back_with_its_index():
+    frame = pd.DataFrame({"x": pd.array([90, *B], "Int64")}, index=[*range(9), 9999])
+    treated = oc.treat(pa.Table.from_pandas(frame), oc.IQR(), "cap").to_pandas()
+    assert (treated["x"].tolist(), treated.index.tolist()) == ([14.375, *B], frame.index.tolist())
+
+
+def test_odd_names_and_containers():
+    frame = pd.DataFrame({("a", "x"): [*B, 90], ("a", "y"): 1})
+    assert len(oc.treat(frame, oc.IQR(), "drop", column=("a", "x"))) == 9
+    patterns = pl.DataFrame({"*": [*B, 90], "^x$": [90, *B]})
+    assert oc.treat(patterns, oc.IQR(), "null").rows()[::9] == [(10, None), (None, 9)]
+    assert oc.treat(pd.Series([*B, 90], dtype="category"), oc.IQR(), "null").dtype == "category"
+    masked = oc.treat(np.ma.array([*B, 90, 7], "float32", mask=[0] * 10 + [1]), oc.IQR(), "cap")
+    assert (masked.dtype, masked.tolist()) == ("float32", [*B, 14.375, None])
+
+
+def test_a_baseline_treats_a_batch_that_is_all_wrong():
+    baseline = oc.Baseline.fit(B * 5)
+    assert oc.treat([500], baseline, "median") == [10]
+    assert oc.treat([500], baseline, "cap") == [oc.detect([500], baseline).upper]
+
+
+@pytest.mark.parametrize("action", ["cap", "median", "cap_quartiles"])
+@pytest.mark.parametrize("method", [oc.Regression("t"), oc.Hampel("t"), oc.Mahalanobis(["x", "t"])], ids=repr)
+def test_methods_that_score_rows(method, action):
+    frame = pd.DataFrame({"t": np.arange(200.0), "x": np.arange(200) + np.random.default_rng(1).normal(size=200)})
+    frame.loc[50, "x"] = 900
+    treated = oc.treat(frame, method, action, column=None if isinstance(method, oc.Mahalanobis) else "x")
+    pd.testing.assert_frame_equal(treated.drop(50), frame.drop(50))
+    assert 50 < treated.loc[50, "x"] < 205

@@ -47,7 +47,15 @@ def test_numbers(data):
     assert found.to_dict()["outliers"][0]["value"] == 90
 
 
-@pytest.mark.parametrize("wrap", [list, np.array, lambda v: pd.array(np.array(v)).take([*range(21), -1], allow_fill=True), lambda v: list(map(Decimal, v))])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        list,
+        np.array,
+        lambda v: pd.array(np.array(v)).take([*range(21), -1], allow_fill=True),
+        lambda v: list(map(Decimal, v)),
+    ],
+)
 @pytest.mark.parametrize("base", [2**60, -(2**62), 2**63 + 5])
 def test_huge_integers_keep_their_digits(wrap, base):
     found = oc.detect(wrap([base + step for step in [*range(20), 100]]), oc.IQR())

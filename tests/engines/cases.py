@@ -177,7 +177,9 @@ GROUPS = [
         "groups", table(TWO_GROUPS, g=["a"] * 10 + ["b"] * 9), [oc.IQR(), oc.MAD(), oc.Grubbs()], [100], options=BY_G
     ),
     *each("null_key", table(TWO_GROUPS, g=[None] * 10 + [""] * 9), IQR, [100], options=BY_G),
-    *each("nan_and_null_keys", table(TWO_GROUPS, g=[None, nan] * 5 + [0.0] * 9), IQR, [100], options=BY_G),
+    *each(
+        "nan_and_null_keys", table(TWO_GROUPS, g=[None, nan] * 5 + [0.0, -0.0] * 4 + [0.0]), IQR, [100], options=BY_G
+    ),
     *each("only_null_keys", table(BASE, g=[None, nan] * 10 + [nan]), IQR, [1000], options=BY_G),
     *each("date_keys", table(TWO_GROUPS, g=_days(*[0] * 10, *[1] * 9)), IQR, [100], options=BY_G),
     *each(

@@ -186,3 +186,12 @@ def test_a_saved_checkpoint_runs_in_a_fresh_process(tmp_path):
     assert run.stdout == "[1, 1, 1, 1]\n", run.stderr
     assert "OutlierWarning: x: 1 of 10 values" in run.stderr
     assert "OutlierError: x: 1 of 10 values" in run.stderr
+
+
+def test_letter_case_and_an_assigned_baseline():
+    expectation = ExpectColumnToHaveNoOutliers(column="x")
+    expectation.baseline = oc.Baseline.fit(pd.DataFrame({"x": B * 5, "y": 1}))
+    assert json.loads(json.dumps(expectation.configuration.to_json_dict()))["kwargs"]["baseline"]["version"] == 1
+    assert validate(expectation, pd.DataFrame({"X": [500]})).result["unexpected_count"] == 1
+    spikes = ours.ExpectColumnToHaveNoSpikes(column="X", order_by="ID")
+    assert validate(spikes).result["partial_unexpected_list"] == [1003]

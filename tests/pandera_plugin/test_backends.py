@@ -173,3 +173,16 @@ def test_sparks_default_backend(spark):
     assert not errors(no_iqr_outliers())
     with pytest.warns(SchemaWarning, match="1 of 19 values"):
         assert not errors(no_iqr_outliers(groupby="g", raise_warning=True))
+
+
+@pytest.mark.parametrize("host", ["pandas-default", "pandas-narwhals"], indirect=True)
+def test_dropping_by_an_index_check(host):
+    module = importlib.import_module("pandera.pandas")
+    schema = module.DataFrameSchema(index=module.Index(int, no_iqr_outliers()), drop_invalid_rows=True)
+    assert schema.validate(pd.DataFrame({"x": 1}, index=[*B, 90]), lazy=True).index.tolist() == B
+
+
+@pytest.mark.parametrize("host", ["polars-default"], indirect=True)
+def test_durations_on_polars(host):
+    error = failure(host, [no_iqr_outliers()], {"x": list(pd.to_timedelta([*B, 90], "s").to_pytimedelta())})
+    assert column(error.failure_cases, "failure_case") == ["1m 30s"]

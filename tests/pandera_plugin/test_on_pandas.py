@@ -174,3 +174,9 @@ def test_parsers():
     assert frame["x"].iloc[9] == 90
     with pytest.raises(oc.ParameterError, match="cannot drop rows"):
         pa.DataFrameSchema({"x": pa.Column(float, parsers=treat_outliers(oc.IQR(), "drop"))}).validate(frame)
+
+
+def test_a_column_that_would_be_treated_repeatedly_is_refused():
+    column = pa.Column(float, parsers=treat_outliers(oc.IQR(), "null"), drop_invalid_rows=True)
+    with pytest.raises(pa.errors.SchemaDefinitionError, match="several times"):
+        pa.DataFrameSchema({"x": column}).validate(pd.DataFrame({"x": [*B, 90.0]}), lazy=True)

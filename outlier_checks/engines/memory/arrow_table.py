@@ -1,6 +1,8 @@
 """PyArrow tables and arrays."""
 
+import json
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -22,6 +24,16 @@ class ArrowTable(MemoryTable):
     @property
     def names(self) -> Sequence[Hashable]:
         return [self.lone_name] if self.is_single_column else self.data.column_names
+
+    def unusable(self, name: Hashable) -> str | None:
+        return "the pandas index" if name in self._pandas_metadata.get("index_columns", ()) else super().unusable(name)
+
+    def hides_numbers(self, name: Hashable) -> bool:
+        return name not in self._pandas_metadata.get("index_columns", ()) and super().hides_numbers(name)
+
+    @cached_property
+    def _pandas_metadata(self) -> dict[str, Any]:
+        return {} if self.is_single_column else self.data.schema.pandas_metadata or {}
 
     def array(self, name: Hashable) -> Any:
         column = self._column(name)
@@ -45,6 +57,12 @@ class ArrowTable(MemoryTable):
             place = self.names.index(name)
             field = data.schema.field(place).with_type(column.type)
             data = data.set_column(place, field.with_nullable(field.nullable or change.new is None), column)
+        retyped = [name for name in changes if self._column(name).type != data.column(name).type]
+        if retyped and self._pandas_metadata:
+            # Or pandas would try to restore the old type.
+            described = [entry for entry in self._pandas_metadata["columns"] if entry["field_name"] not in retyped]
+            metadata = json.dumps(self._pandas_metadata | {"columns": described})
+            data = data.replace_schema_metadata(data.schema.metadata | {b"pandas": metadata})
         return data
 
     def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> Any:

@@ -7,12 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from outlier_checks.engines.memory.threads import BLOCK, blocks, over_spans
+from outlier_checks.engines.memory.passes import BLOCK, Flags, blocks, over_spans
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
-_DOT_WIDTH = 256
-"""Short dot products keep BLAS on the calling thread and rounding errors small."""
-_ONES = np.ones((_DOT_WIDTH, 1))
 _NEARBY_RANKS = 1024
 
 
@@ -26,14 +23,12 @@ class Plan:
         keep: The regions whose values to keep. The first and last are the tails, kept with their positions.
         has_nan: NaN is common, so count it by a comparison of its own instead of letting it fall into a tail.
         center: Work on |value - center|.
-        pivot: Also sum value - pivot, and its square, over the values between the tails.
     """
 
     edges: FloatArray
     keep: BoolArray
     has_nan: bool = False
     center: float | None = None
-    pivot: float | None = None
 
     @classmethod
     def covering(cls, windows: list[tuple[float, float]], marks: list[float], **options: Any) -> "Plan":
@@ -49,13 +44,10 @@ class Plan:
 class _Part(NamedTuple):
     counted: IntArray
     """Values below each edge that ends a region that is not kept."""
-    held: IntArray
-    """Kept values below each edge that ends a kept region."""
-    present: int
-    kept: FloatArray
-    positions: IntArray
-    tails: FloatArray
-    sums: FloatArray
+    nans: int
+    kept: list[FloatArray]
+    tail_positions: list[IntArray]
+    tail_values: list[FloatArray]
 
 
 class Census:
@@ -64,13 +56,16 @@ class Census:
     def __init__(self, values: NDArray[Any], plan: Plan) -> None:
         self.plan = plan
         parts = over_spans(len(values), lambda start, stop: _count(values, start, stop, plan))
-        self.present = sum(part.present for part in parts)
-        self.sums = np.sum([part.sums for part in parts], axis=0)
-        self.tail_positions = np.concatenate([part.positions for part in parts])
-        self.tail_values = np.concatenate([part.tails for part in parts])
-        self._kept = np.concatenate([part.kept for part in parts])
+        self.tail_positions = np.concatenate([piece for part in parts for piece in part.tail_positions])
+        self.tail_values = np.concatenate([piece for part in parts for piece in part.tail_values])
+        self._kept = np.concatenate([piece for part in parts for piece in part.kept])
+        self.present = len(values) - sum(part.nans for part in parts)
+        if (is_nan := np.isnan(self.tail_values)).any():
+            self.tail_positions, self.tail_values = self.tail_positions[~is_nan], self.tail_values[~is_nan]
+            self.present -= int(is_nan.sum())
         # Each total is known at some edges, and stays as it was across the regions of the other kind.
-        held = np.maximum.accumulate(np.sum([part.held for part in parts], axis=0))
+        ends = zip(plan.edges, plan.keep, strict=False)
+        held = np.maximum.accumulate([np.count_nonzero(self._kept < edge) if kept else 0 for edge, kept in ends])
         counted = np.sum([part.counted for part in parts], axis=0)
         self._passed_over = np.maximum.accumulate(np.where(plan.keep[:-1], 0, counted - held))
         self.below = self._passed_over + held
@@ -118,11 +113,11 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
     drop_nan = int(plan.has_nan and keep[-1])
     # A kept region is counted afterwards, from the few values that were kept.
     counted = [(row + drop_nan, edge) for row, edge in enumerate(rows.tolist()) if not keep[edge]]
-    masks = np.zeros((len(edges) + drop_nan, BLOCK), bool)
-    parity = np.empty(BLOCK, bool)
-    scratch = np.empty(0 if plan.center is None and plan.pivot is None else BLOCK)
-    below, nans, sums = np.zeros(len(edges), np.intp), 0, np.zeros(2)
-    positions, kept = [np.empty(0, np.intp)], [np.empty(0)]
+    width = min(BLOCK, stop - start + 7) // 8 * 8
+    masks, flags = np.empty((len(edges) + drop_nan, width), bool), Flags(width)
+    scratch = np.empty(0 if plan.center is None else width)
+    below, nans = np.zeros(len(edges), np.intp), 0
+    kept, tail_positions, tail_values = [np.empty(0)], [np.empty(0, np.intp)], [np.empty(0)]
 
     for offset, block in blocks(values, start, stop):
         size = len(block)
@@ -133,49 +128,20 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
             below[edge] += np.count_nonzero(masks[row, :size])
         if drop_nan:
             nans += int(np.count_nonzero(np.not_equal(block, block, out=masks[0, :size])))
-        if keep.any():
-            found = _parity(masks[: switches + drop_nan], keep[-1], parity)[:size].nonzero()[0]
-            kept.append(block.take(found))
-            if plan.pivot is not None:
-                left_out = [found, masks[0, :size].nonzero()[0]] if drop_nan else [found]
-                sums += _sums(block, plan.pivot, kept[-1], left_out, scratch)
-            if keep[-1]:
-                found += offset
-                positions.append(found)
-
-    joined = np.concatenate(kept)
-    held = np.array([np.count_nonzero(joined < edge) if keep[i] else 0 for i, edge in enumerate(edges)], np.intp)
-    if not keep[-1]:
-        return _Part(below, held, 0, joined, positions[0], kept[0], sums)
-    tails = ((joined < edges[0]) | (joined >= edges[-1])).nonzero()[0]
-    present = stop - start - nans - int(np.count_nonzero(np.isnan(joined)))
-    inner = joined if keep[1:-1].any() else kept[0]
-    return _Part(below, held, present, inner, np.concatenate(positions).take(tails), joined.take(tails), sums)
+        if switches:
+            _parity(masks[: switches + drop_nan], keep[-1], flags.values)
+            found = flags.positions(size)
+            kept.append(block.take(found, mode="clip"))
+        if keep[-1]:
+            # Written so that a stray NaN falls into the tails too.
+            tails = ((kept[-1] < edges[0]) | ~(kept[-1] < edges[-1])).nonzero()[0]
+            tail_positions.append(found.take(tails) + offset)
+            tail_values.append(kept[-1].take(tails))
+    return _Part(below, nans, kept, tail_positions, tail_values)
 
 
-def _parity(masks: BoolArray, even: bool, out: BoolArray) -> BoolArray:
-    """Where an odd number of the masks hold, or an even number."""
+def _parity(masks: BoolArray, even: bool, out: BoolArray) -> None:
+    """Marks where an odd number of the masks hold, or an even number."""
     if len(masks) > 2:
         np.bitwise_xor.reduce(masks[1:].view(np.uint64), axis=0, out=out.view(np.uint64))
-    return (np.equal if even else np.not_equal)(masks[0], out if len(masks) > 2 else masks[1], out=out)
-
-
-def _sums(
-    block: FloatArray, pivot: float, kept: FloatArray, left_out: list[IntArray], scratch: FloatArray
-) -> FloatArray:
-    """The sum of block - pivot and of its squares, without the values at `left_out`."""
-    if pivot == 0 and len(block) == BLOCK:
-        # No copy is needed, unless taking the tails off the totals would cancel their digits away.
-        total, tails = _dots(block), np.array([kept.sum(), (kept * kept).sum()])
-        if tails[1] <= 0.9 * total[1] < np.inf:
-            return total - tails
-    np.subtract(block, pivot, out=scratch[: len(block)])
-    scratch[len(block) :] = 0
-    for positions in left_out:
-        scratch[positions] = 0
-    return _dots(scratch)
-
-
-def _dots(block: FloatArray) -> FloatArray:
-    rows = block.reshape(-1, 1, _DOT_WIDTH)
-    return np.array([(rows @ _ONES).sum(), (rows @ rows.transpose(0, 2, 1)).sum()])
+    (np.equal if even else np.not_equal)(masks[0], out if len(masks) > 2 else masks[1], out=out)

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from outlier_checks.engines.memory.groups import Groups
-from outlier_checks.engines.memory.large_sample import LargeSample, draw_probe, suits
+from outlier_checks.engines.memory.large_sample import LargeSample, glance
+from outlier_checks.engines.memory.passes import BLOCK, Flags, blocks, over_spans
 from outlier_checks.engines.memory.sorted_sample import SortedSample
-from outlier_checks.engines.memory.threads import BLOCK, blocks, over_spans
 from outlier_checks.engines.memory.values import working_values
 from outlier_checks.limits import Cuts, Limits
 from outlier_checks.parameters import Code
@@ -31,10 +32,11 @@ class MemoryColumn(Column):
     @property
     def sample(self) -> SortedSample | LargeSample:
         if self._sample is None:
-            if self._groups is None and len(self._values) >= LARGE:
-                probe = draw_probe(self.name, self.units, self._values)
-                self._sample = LargeSample(self._values, probe) if suits(probe) else None
-            self._sample = self._sample or SortedSample(self.name, self.units, self._values, self._groups)
+            seen = glance(self._values) if self._groups is None and len(self._values) >= LARGE else None
+            if seen is None:
+                self._sample = SortedSample(self.name, self.units, self._values, self._groups)
+            else:
+                self._sample = LargeSample(self.name, self.units, self._values, seen)
         return self._sample
 
     @property
@@ -51,8 +53,7 @@ class MemoryColumn(Column):
 
     def anticipate(self, judge: Callable[[Sample], Limits]) -> None:
         if isinstance(self.sample, LargeSample):
-            cuts = judge(self.sample.probe).cuts()
-            self.sample.expect_cuts(cuts.lower[0], cuts.upper[0])
+            self.sample.guess_cuts = lambda probe: judge(probe).cuts()
 
     def release(self) -> None:
         self._sample = None
@@ -62,11 +63,18 @@ class MemoryColumn(Column):
         return self._values.astype(float, copy=False), codes
 
     def outside(self, cuts: Cuts) -> Flagged:
-        kept = self.sample.tails_outside(cuts.lower[0], cuts.upper[0]) if isinstance(self.sample, LargeSample) else None
+        kept = self.sample.known_outside(cuts.lower[0], cuts.upper[0]) if isinstance(self.sample, LargeSample) else None
         if kept is not None:
             return self.rows_at(*kept)
-        mask, positions, values = self._search(cuts)
-        return replace(self.rows_at(positions, values), mask=mask)
+        mask, pieces = self._search(cuts)
+        if self._groups is None and self._is_plain:
+            return _Unlisted(mask, pieces)
+        return replace(self.rows_at(mask.nonzero()[0], np.concatenate(pieces)), mask=mask)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the working values are the column's own."""
+        return self._array is self._values and self._array.dtype == float
 
     def rows_at(self, positions: IntArray, values: FloatArray) -> Flagged:
         """These rows, whose working values are given, as outliers. They are copied: the caller's data may change."""
@@ -75,33 +83,44 @@ class MemoryColumn(Column):
         else:
             groups = self._groups.codes[positions]
             counts = np.bincount(groups, minlength=len(self._groups.rows))
-        is_same = self._array is self._values and self._array.dtype == float
-        return Flagged(counts, groups, values, values if is_same else self._array.take(positions), positions)
+        return Flagged(counts, groups, values, values if self._is_plain else self._array.take(positions), positions)
 
-    def _search(self, cuts: Cuts) -> tuple[BoolArray, IntArray, FloatArray]:
+    def _search(self, cuts: Cuts) -> tuple[BoolArray, list[FloatArray]]:
+        """Which values are outside, and those values, in pieces."""
         mask = np.empty(len(self._values), bool)
 
-        def mark(start: int, stop: int) -> tuple[int, int]:
+        def search(start: int, stop: int) -> list[FloatArray]:
+            pieces, flags = [], Flags(min(BLOCK, stop - start))
             for offset, block in blocks(self._values, start, stop):
                 rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
                 if self._groups is not None:
                     lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
-                np.logical_or(block < lower, block > upper, out=mask[rows])
-            return start, int(np.count_nonzero(mask[start:stop]))
+                outside = np.less(block, lower, out=flags.values[: len(block)])
+                outside |= np.greater(block, upper, out=mask[rows])
+                mask[rows] = outside
+                pieces.append(block.take(flags.positions(len(block)), mode="clip"))
+            return pieces
 
-        # Counting first lets each thread write its outliers straight to their place.
-        counts = dict(over_spans(len(mask), mark))
-        positions, values = np.empty(sum(counts.values()), np.intp), np.empty(sum(counts.values()))
+        return mask, [np.empty(0), *(piece for span in over_spans(len(mask), search) for piece in span)]
 
-        def collect(start: int, stop: int) -> None:
-            done = sum(count for earlier, count in counts.items() if earlier < start)
-            for offset in range(start, stop, BLOCK):
-                found = mask[offset : min(offset + BLOCK, stop)].nonzero()[0]
-                place = slice(done, done + len(found))
-                values[place] = self._values[offset:][found]
-                np.add(found, offset, out=positions[place])
-                done = place.stop
 
-        if len(positions):
-            over_spans(len(mask), collect)
-        return mask, positions, values
+class _Unlisted(Flagged):
+    """Outliers that are listed only on demand, since a caller may want just their count or mask."""
+
+    def __init__(self, mask: BoolArray, pieces: list[FloatArray]) -> None:
+        counts = np.array([sum(map(len, pieces))])
+        groups = np.broadcast_to(np.intp(0), counts[0])
+        # The mask goes to the caller, who may change it.
+        vars(self).update(mask=mask, counts=counts, groups=groups, _bits=np.packbits(mask), _pieces=pieces)
+
+    @cached_property
+    def positions(self) -> IntArray:  # type: ignore[override]
+        return np.unpackbits(vars(self)["_bits"]).view(bool).nonzero()[0]
+
+    @cached_property
+    def values(self) -> FloatArray:  # type: ignore[override]
+        return np.concatenate(vars(self)["_pieces"])
+
+    @property
+    def raw(self) -> FloatArray:  # type: ignore[override]
+        return self.values

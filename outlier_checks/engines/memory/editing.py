@@ -56,13 +56,15 @@ class Change:
             return [None] * len(self.positions)
         values = self.new
         if step is not None or self.units.origin is not None:
-            steps = values / (step or 1)
+            steps = (values / (step or 1)).round(6)  # a tenth or a thousandth is not exact in binary
             inward = np.where(self.old > values, np.floor(steps), np.ceil(steps))
             values = (inward if self.is_limit else np.round(steps)) * (step or 1)
         restored = self.units.restore_all(values, self.groups)
         return list(restored.tolist())
 
     def times(self, unit: str) -> list[Any]:
+        if unit == "ns" and self.units.origin is not None:
+            return self.scalars(1e-3)
         return self.scalars(_TICK["D" if self.units.kind == "date" else unit])
 
     def decimals(self, scale: int) -> list[Decimal | None]:
@@ -80,7 +82,7 @@ def changed(array: Any, change: Change) -> Any:
         from outlier_checks.engines.memory.arrow_table import changed_arrow
 
         return pd.arrays.ArrowExtensionArray(changed_arrow(array.__arrow_array__(), change))
-    if isinstance(dtype, pd.CategoricalDtype | pd.SparseDtype):
+    if isinstance(dtype, pd.SparseDtype) or (isinstance(dtype, pd.CategoricalDtype) and change.new is not None):
         return changed(np.asarray(array), change)
     is_numpy = isinstance(dtype, np.dtype)
     plain = getattr(dtype, "numpy_dtype", dtype)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outlier_checks.engines.memory.threads import over_spans
+from outlier_checks.engines.memory.passes import extremes, over_spans
 from outlier_checks.errors import DataError
 from outlier_checks.units import IntArray
 
@@ -46,13 +46,16 @@ def group_rows(names: tuple[Hashable, ...], read: Callable[[Hashable], Any]) -> 
 def _factorize(name: Hashable, key: Any) -> tuple[IntArray, IntArray, Any]:
     """Codes, rows per code, and the sorted distinct values."""
     if isinstance(key, np.ndarray) and key.dtype.kind == "i" and len(key):
-        ends = over_spans(len(key), lambda start, stop: (key[start:stop].min(), key[start:stop].max()))
-        low, high = int(min(low for low, _ in ends)), int(max(high for _, high in ends))
+        low, high = map(int, extremes(key))
         if high - low <= 2 * len(key):
             # Small whole numbers need no hashing.
             low = 0 if low >= 0 and high <= len(key) else low
             codes, rows, used = _drop_unused(np.subtract(key, low, dtype=np.intp) if low else key, high - low + 1)
             return codes, rows, (used + low).astype(key.dtype)
+    if isinstance(key, np.ndarray) and key.dtype == "M8[D]":  # pandas has no such unit
+        key = key.astype("M8[s]")
+    elif isinstance(key.dtype, pd.ArrowDtype) and key.dtype.kind == "f":  # Arrow tells -0.0 from 0.0
+        key = key.to_numpy(float, na_value=np.nan)
     if isinstance(key, pd.Categorical):
         codes, distinct = key.codes, key.categories.array
     else:

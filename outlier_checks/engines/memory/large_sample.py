@@ -6,7 +6,7 @@ time and never accuracy.
 """
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.census import Census, Plan
+from outlier_checks.engines.memory.passes import blocks, extremes, over_spans
 from outlier_checks.engines.memory.sorted_sample import SortedSample
-from outlier_checks.engines.memory.threads import blocks, over_spans
-from outlier_checks.limits import LARGEST
+from outlier_checks.engines.memory.sums import Sums, add_up
+from outlier_checks.limits import LARGEST, Cuts
 from outlier_checks.sample import Gaps, Moments, Sample
 from outlier_checks.units import FloatArray, IntArray, Units
 
+_GLANCE = 512
 _MAX_PROBE = 1 << 17
 _BRACKET_SIGMAS = 3.3
 _MAX_BRACKETS = 12
@@ -29,11 +31,14 @@ _MAX_TAIL_SHARE = 0.04
 _SQUARABLE = 1e100
 
 
-def draw_probe(name: Hashable, units: Units, values: NDArray[Any]) -> SortedSample:
-    """About n^(2/3) values, one from a random place in each equal stretch, so that no period can mislead."""
-    stride = len(values) // min(int(len(values) ** (2 / 3)), _MAX_PROBE // 2)
-    count = len(values) // stride
-    return SortedSample(name, units, values[np.arange(0, count * stride, stride) + (_jitter()[:count] * stride >> 31)])
+def glance(values: NDArray[Any]) -> FloatArray | None:
+    """A few finite values, sorted. None if there are too few to steer by, or their squares would not fit a float."""
+    seen = values[:: len(values) // _GLANCE | 1].astype(float)
+    seen = np.sort(seen[np.isfinite(seen)])
+    if len(seen) < 4 * _TAIL_POINTS:
+        return None
+    scale = max(-seen[_TAIL_POINTS], seen[-1 - _TAIL_POINTS])
+    return seen if scale == 0 or 1 / _SQUARABLE < scale < _SQUARABLE else None
 
 
 @cache
@@ -41,57 +46,58 @@ def _jitter() -> IntArray:
     return np.random.default_rng(0).integers(0, 2**31, _MAX_PROBE)
 
 
-def suits(probe: SortedSample) -> bool:
-    """Whether the probe has enough values to steer by, at a scale where plain sums of squares are safe."""
-    if probe.size[0] < 20 * _TAIL_POINTS:
-        return False
-    scale = max(abs(probe.ordered[_TAIL_POINTS]), abs(probe.ordered[-1 - _TAIL_POINTS]))
-    return scale == 0 or 1 / _SQUARABLE < scale < _SQUARABLE
-
-
 class LargeSample(Sample):
-    """The first pass, whichever request causes it, also counts the values and keeps both tails."""
+    """The first pass for ranks, whichever request causes it, also counts the values and keeps both tails.
+
+    Attributes:
+        guess_cuts: Tells from the probe roughly where outliers begin. Tails that hold them save a pass to find them.
+    """
 
     keys = None
+    guess_cuts: Callable[[Sample], Cuts] | None = None
 
-    def __init__(self, values: NDArray[Any], probe: SortedSample) -> None:
-        self.name, self.units, self.probe = probe.name, probe.units, probe
-        self._values = values
+    def __init__(self, name: Hashable, units: Units, values: NDArray[Any], seen: FloatArray) -> None:
+        self.name, self.units, self._values, self._seen = name, units, values, seen
         self._passes: list[Census] = []
-        self._tail_points = _TAIL_POINTS, _TAIL_POINTS
+        self._sums: Sums | None = None
 
-    def expect_cuts(self, lower: float, upper: float) -> None:
-        """Widen the tails to hold the values outside roughly these cuts, which saves a pass to find them."""
-        probe = self.probe.ordered
+    @cached_property
+    def probe(self) -> SortedSample:
+        """About n^(2/3) values, one from a random place in each equal stretch, so that no period can mislead."""
+        values = self._values
+        stride = len(values) // min(int(len(values) ** (2 / 3)), _MAX_PROBE // 2)
+        count = len(values) // stride
+        drawn = values[np.arange(0, count * stride, stride) + (_jitter()[:count] * stride >> 31)]
+        probe = SortedSample(self.name, self.units, drawn)
+        return probe if probe.size[0] >= len(self._seen) else SortedSample(self.name, self.units, self._seen)
 
-        def points(outside: int) -> int:
-            padded = int(outside + 6 * math.sqrt(outside)) + _TAIL_POINTS
-            return padded if padded < _MAX_TAIL_SHARE * len(probe) else _TAIL_POINTS
-
-        self._tail_points = (
-            points(int(probe.searchsorted(lower))),
-            points(int(len(probe) - probe.searchsorted(upper, "right"))),
-        )
-
-    def tails_outside(self, lower: float, upper: float) -> tuple[IntArray, FloatArray] | None:
-        """The positions and values outside these cuts, if the kept tails hold them all."""
-        census = self._first
-        if lower > census.plan.edges[0] or np.nextafter(upper, np.inf) < census.plan.edges[-1]:
+    def known_outside(self, lower: float, upper: float) -> tuple[IntArray, FloatArray] | None:
+        """The positions and values outside these cuts, if that takes no further pass."""
+        if (lower, upper) == (-LARGEST, LARGEST) and not self.infinite[0]:
+            return np.empty(0, np.intp), np.empty(0)
+        census = self._passes[0] if self._passes else None
+        if census is None or lower > census.plan.edges[0] or _after(upper) < census.plan.edges[-1]:
             return None
         found = ((census.tail_values < lower) | (census.tail_values > upper)).nonzero()[0]
         return census.tail_positions.take(found), census.tail_values.take(found)
 
     @cached_property
     def size(self) -> IntArray:
-        return self._first.present - self.infinite
+        return len(self._values) - self.missing - self.infinite
 
-    @property
+    @cached_property
     def missing(self) -> IntArray:
-        return np.array([len(self._values) - self._first.present])
+        return np.array([self._sums.missing if self._sums else len(self._values) - self._first.present])
 
     @cached_property
     def infinite(self) -> IntArray:
-        return np.array([np.count_nonzero(np.isinf(self._first.tail_values))])
+        return np.array([self._sums.infinite if self._sums else np.count_nonzero(np.isinf(self._first.tail_values))])
+
+    def tails(self, count: int) -> tuple[FloatArray, FloatArray]:
+        if count > 1 or self._passes or self.size[0] < len(self._values):
+            return super().tails(count)
+        low, high = extremes(self._values)
+        return np.array([[low]], float), np.array([[high]], float)
 
     def quantiles(self, *fractions: float) -> FloatArray:
         if not self._passes and len(fractions) <= _MAX_BRACKETS:
@@ -102,7 +108,7 @@ class LargeSample(Sample):
         finite_ranks = np.clip(ranks[0], 0, self.size[0] - 1)
         wanted = finite_ranks + self._negative_infinities
         found = np.full(len(wanted), np.nan)
-        for census in self._passes:
+        for census in self._passes or [self._first]:
             unknown = np.isnan(found)
             found[unknown] = census.values_at(wanted[unknown])
         if (unknown := np.isnan(found)).any():
@@ -112,24 +118,20 @@ class LargeSample(Sample):
         return self._sorted.order(ranks) if np.isnan(found).any() else found[None, :]
 
     def moments(self, trim: int = 0) -> Moments:
-        probe = self.probe.ordered
-        low, pivot, high = probe[[len(probe) // 4, len(probe) // 2, -len(probe) // 4]].tolist()
+        low, pivot, high = self._seen[np.array([1, 2, 3]) * len(self._seen) // 4].tolist()
         # Sums lose few digits while the level is within a few spreads of zero, and then need no pivot.
         pivot = 0.0 if abs(pivot) <= 16 * (high - low) else pivot
-        census = next((census for census in self._passes if census.plan.pivot is not None), None)
-        census = census or self._sweep((), pivot=pivot)
-        tails = census.tail_values if not trim else census.sorted_tails
-        tails = tails[np.isfinite(tails)]
-        lows = np.count_nonzero(tails < census.plan.edges[0])
-        if trim > min(lows, len(tails) - lows):
-            return self._sorted.moments(trim)
-        deviations = tails[trim : len(tails) - trim] - pivot
-        if abs(deviations).max(initial=0) > _SQUARABLE:
-            return self._sorted.moments(trim)
+        # The trimmed values are summed as copies of the last one kept. Taking off their own size could cancel all.
+        ends = self.order(np.array([[trim, self.size[0] - 1 - trim]]))[0] if trim else np.zeros(2)
+        self._sums = add_up(self._values, pivot, (ends[0], ends[1]) if trim else None)
         count = self.size - 2 * trim
-        shift = (census.sums[0] + deviations.sum()) / count
-        variance = (census.sums[1] + (deviations * deviations).sum()) / count - shift * shift
-        return Moments(pivot + shift, np.sqrt(np.maximum(variance, 0)))
+        shift = (self._sums.total - trim * (ends - pivot).sum()) / count
+        squares = (self._sums.squares - trim * ((ends - pivot) ** 2).sum()) / count
+        # Squares of nothing but zeros and a few tiny values may have underflowed.
+        is_sound = 1 / _SQUARABLE**2 < squares[0] < np.inf or (squares[0] == 0 and pivot != 0)
+        if 4 * trim > self.size[0] or not is_sound:
+            return self._sorted.moments(trim)
+        return Moments(pivot + shift, np.sqrt(np.maximum(squares - shift * shift, 0)))
 
     def median_distance(self, center: FloatArray) -> FloatArray:
         windows, marks = _brackets(np.sort(abs(self.probe.ordered - center[0])), [0.5])
@@ -181,15 +183,28 @@ class LargeSample(Sample):
     def _sorted(self) -> SortedSample:
         return SortedSample(self.name, self.units, self._values)
 
-    def _sweep(self, fractions: Iterable[float], pivot: float | None = None) -> Census:
-        probe = self.probe.ordered
+    def _tail_points(self) -> list[int]:
+        """How many of the probe's values each tail is to hold."""
+        probe, outside = self.probe.ordered, [0, 0]
+        if self.guess_cuts is not None and not self._passes:
+            cuts = self.guess_cuts(self.probe)
+            outside = [
+                int(probe.searchsorted(cuts.lower[0])),
+                int(len(probe) - probe.searchsorted(cuts.upper[0], "right")),
+            ]
+        padded = [int(count + 6 * math.sqrt(count)) + _TAIL_POINTS for count in outside]
+        # If either side has too many, a second pass is due anyway.
+        return padded if max(padded) < _MAX_TAIL_SHARE * len(probe) else [_TAIL_POINTS] * 2
+
+    def _sweep(self, fractions: Iterable[float]) -> Census:
+        probe, (lows, highs) = self.probe.ordered, self._tail_points()
         windows, marks = _brackets(probe, fractions, 1.5 if self._passes else 1)
-        low, high = probe[self._tail_points[0]], probe[-1 - self._tail_points[1]]
+        low, high = probe[lows], probe[-1 - highs]
         # The tails are the outermost regions, so no bracket may reach into them.
         low, high = min([low, *marks]), max([high, *(_before(mark) for mark in marks)])
         windows += [(-np.inf, low), (_after(high), np.inf)]
         marks += [_after(low)] * _is_common(probe, low) + [high] * _is_common(probe, high)
-        plan = Plan.covering(windows, marks, has_nan=bool(self.probe.missing[0]), pivot=pivot)
+        plan = Plan.covering(windows, marks, has_nan=bool(self.probe.missing[0]))
         self._passes.append(Census(self._values, plan))
         return self._passes[-1]
 

@@ -110,7 +110,11 @@ class ArrayTable(MemoryTable):
         return self._array
 
     def take(self, positions: IntArray, names: Sequence[Hashable] | None = None) -> Any:
-        return self._in_own_type(self._array.take(positions))
+        return (
+            self.data[positions]
+            if isinstance(self.data, np.ndarray)
+            else self._in_own_type(self._array.take(positions))
+        )
 
     def replace(self, changes: Mapping[Hashable, Change]) -> Any:
         return self._in_own_type(changed(self._array, *changes.values()) if changes else self._array.copy())
@@ -122,7 +126,9 @@ class ArrayTable(MemoryTable):
         if isinstance(self.data, list | tuple | range):
             return tuple(array) if isinstance(self.data, tuple) else array.tolist()
         if isinstance(self.data, np.ma.MaskedArray):
-            return np.ma.array(np.where(pd.isna(array), 0, array).tolist(), mask=pd.isna(array))
+            filled = np.array(np.where(pd.isna(array), self.data.data, array).tolist())
+            dtype = self.data.dtype if filled.dtype.kind == self.data.dtype.kind else None
+            return np.ma.array(filled, dtype, mask=pd.isna(array))
         if isinstance(self.data, np.ndarray):
             return array if isinstance(array, np.ndarray) else array.to_numpy(object, na_value=None)
         return pd.Index(array, name=self.data.name) if isinstance(self.data, pd.Index) else pd.array(array)

@@ -66,8 +66,9 @@ class PolarsTable(MemoryTable):
         return frame[positions].to_series() if self.is_single_column else frame[positions]
 
     def replace(self, changes: Mapping[Hashable, Change]) -> Any:
-        columns = [_changed(self._frame.get_column(self._known(name)), change) for name, change in changes.items()]
-        frame = self._frame.with_columns(columns)
+        changed = {self._known(name): change for name, change in changes.items()}
+        frame = pl.DataFrame([_changed(own, changed[own.name]) if own.name in changed else own for own in self._frame])
+        frame.columns = self._frame.columns
         return frame.to_series() if self.is_single_column else frame
 
     def annotate(self, rows: Any, name: str, texts: NDArray[Any]) -> pl.DataFrame:
@@ -76,6 +77,11 @@ class PolarsTable(MemoryTable):
 
     def like_input(self, result: Any) -> Any:
         return result if self._lazy is None else result.lazy()
+
+    def _first_values(self, name: Hashable, count: int) -> list[Any]:
+        frame = self._frame if name in self._frame.columns else self.data
+        first: list[Any] = frame.head(count).lazy().collect().get_column(self._known(name)).to_list()
+        return first
 
     def _known(self, name: Hashable) -> str:
         stored = "" if self.is_single_column and name == self.lone_name else name
@@ -108,4 +114,6 @@ def _changed(series: pl.Series, change: Change) -> pl.Series:
         values = [int(value) for value in change.scalars(1)]
     else:
         values = change.times(getattr(dtype, "time_unit", "D"))
-    return pl.concat([series, pl.Series(series.name, values, dtype)]).gather(change.sources(len(series)))
+    # Without its name, which Polars would read as a pattern.
+    joined = pl.concat([series.alias(""), pl.Series(values=values, dtype=dtype)])
+    return joined.gather(change.sources(len(series))).alias(series.name)

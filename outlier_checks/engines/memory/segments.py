@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.groups import Groups
-from outlier_checks.engines.memory.threads import BLOCK, over_spans
+from outlier_checks.engines.memory.passes import BLOCK, over_spans
 from outlier_checks.units import FloatArray, IntArray
 
 _ONLY_GROUP = np.zeros(1, np.intp)

@@ -14,6 +14,8 @@ from outlier_checks.parameters import Code
 from outlier_checks.table import Names, Table
 from outlier_checks.units import IntArray
 
+_GLANCE = 100
+
 
 class MemoryTable(Table):
     height: int
@@ -55,6 +57,12 @@ class MemoryTable(Table):
 
     def unusable(self, name: Hashable) -> str | None:
         return values.unusable(self.array(name))
+
+    def hides_numbers(self, name: Hashable) -> bool:
+        return values.look_like_numbers(self._first_values(name, _GLANCE))
+
+    def _first_values(self, name: Hashable, count: int) -> list[Any]:
+        return list(self.array(name)[:count])
 
     def column(self, name: Hashable, groupby: Names = (), exclude: tuple[Code, ...] = ()) -> MemoryColumn:
         return MemoryColumn(name, self.array(name), self.groups(groupby), exclude)

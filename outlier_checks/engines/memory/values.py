@@ -1,6 +1,7 @@
 """Turning a NumPy or pandas array of any supported type into working values, without a copy where it can."""
 
 import datetime as dt
+import re
 from collections.abc import Hashable
 from decimal import Decimal
 from numbers import Real
@@ -22,6 +23,7 @@ _INFERRED: dict[str, Kind] = {
     **dict.fromkeys(("timedelta", "timedelta64"), "duration"),
     "date": "date",
 }
+_SPELLED_NUMBER = re.compile(r"[-+]?(\d+(,\d{3})*[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _DESCRIPTIONS = {"string": "text", "bytes": "text", "boolean": "boolean", "complex": "complex"}
 
 
@@ -37,6 +39,14 @@ def unusable(array: Any) -> str | None:
     if dtype.kind in "UST" or dtype.type is str:
         return "text"
     return {"b": "boolean", "c": "complex"}.get(dtype.kind, f"of type {dtype}")
+
+
+def look_like_numbers(items: list[Any]) -> bool:
+    """Whether most of these are numbers or spell one. Digits that never repeat, or are of one width, are labels."""
+    texts = [str(item).strip() for item in items if isinstance(item, str) or (_is_number(item) and item == item)]
+    if all(map(str.isdigit, texts)) and len(texts) == sum(isinstance(item, str) for item in items):
+        return len(set(texts)) < len(texts) and len(set(map(len, texts))) > 1
+    return 2 * sum(bool(_SPELLED_NUMBER.fullmatch(text)) for text in texts) > len(texts)
 
 
 def working_values(

@@ -30,7 +30,8 @@ class SqlTable(Table):
         with connect() as connection, connection.execute(no_rows) as result:
             types = {name: code for name, code, *_ in result.cursor.description}
             engine = _TABLES.get(connection.dialect.name, FetchedTable)
-        self._table = engine(SqlRelation(source, connect, types), tuple(carry))
+        self.carry = tuple(carry)
+        self._table = engine(SqlRelation(source, connect, types), self.carry)
 
     @property
     def names(self) -> Sequence[Hashable]:

@@ -42,7 +42,8 @@ def mixture_fences(sample: Sample, outline: Outline, sensitivity: float) -> Floa
     small = rungs[:, _SPLITS * quarters // 4].swapaxes(0, 1)
     large = rungs[:, _RUNGS - 1 - (_RUNGS - _SPLITS) * quarters[::-1] // 4].swapaxes(0, 1)
     jump, width = large[0] / small[2], np.maximum(small[2] / small[0], large[2] / large[0])
-    fits = jump > width**_CONTRAST * _ROUNDING
+    # Parts that each span an order of magnitude are more likely two halves of one wide column.
+    fits = jump > np.maximum(width**_CONTRAST, (width / 2) ** 2) * _ROUNDING
     # A change of unit scales the spread too. A single rung has none, so the maximum stands in.
     large[2, :, -1] = outline.extremes[groups, 1] - zero[groups]
     fits &= large[2] - large[0] > UNIT_SPREAD * (small[2] - small[0])

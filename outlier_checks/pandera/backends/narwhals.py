@@ -9,6 +9,7 @@ from pandera.backends.narwhals.base import NarwhalsSchemaBackend
 from pandera.constants import CHECK_OUTPUT_KEY
 
 from outlier_checks.pandera.backends.base import MARK, Backend, Failure, rows_to_drop
+from outlier_checks.pandera.backends.pandas import rows_by_label
 from outlier_checks.pandera.backends.repairs import repair_dropping
 
 
@@ -69,7 +70,10 @@ def _marked(frame: Any, failures: list[Failure]) -> Any:
 def _drop(frame: Any, failures: list[Failure], drop_others: Callable[[Any], Any]) -> Any:
     if _is_in_memory(frame):
         frame = frame.lazy().collect()
-        mask = nw.new_series(MARK, rows_to_drop(nw.to_native(frame), failures), backend=frame.implementation)
+        find = rows_by_label if frame.implementation.is_pandas() else rows_to_drop
+        if (dropped := find(nw.to_native(frame), failures)) is None:
+            return None
+        mask = nw.new_series(MARK, dropped, backend=frame.implementation)
         marked = drop_others(frame.with_columns(mask).lazy())
     elif all(failure.marks for failure in failures):
         marked = _marked(drop_others(frame), failures)

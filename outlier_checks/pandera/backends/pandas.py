@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from pandera.api.base.checks import CheckResult
 from pandera.backends.pandas import base as host
+from pandera.backends.pandas.array import ArraySchemaBackend
 
 from outlier_checks.detection import Detection
 from outlier_checks.pandera.backends.base import Backend, Failure
-from outlier_checks.pandera.backends.repairs import repair_dropping, repair_messages
+from outlier_checks.pandera.backends.repairs import refuse_repeated_treatment, repair_dropping, repair_messages
+from outlier_checks.units import BoolArray
 
 
 class PandasBackend(Backend):
@@ -48,7 +50,8 @@ class PandasBackend(Backend):
         return pd.Series(values, index=pd.Index(map(str, labels)) if labels.nlevels > 1 else labels)
 
 
-def _drop(data: Any, failures: list[Failure], drop_others: Callable[[Any], Any]) -> Any:
+def rows_by_label(data: Any, failures: list[Failure]) -> BoolArray | None:
+    """The failures' rows, by position wherever the very same rows were judged. None if they cannot be told."""
     dropped = np.zeros(len(data), bool)
     for found in (found for failure in failures for found in failure.detections):
         judged = found.findings.table.labels(np.arange(len(found.mask)))
@@ -58,8 +61,14 @@ def _drop(data: Any, failures: list[Failure], drop_others: Callable[[Any], Any])
             dropped |= data.index.isin(judged[found.mask])
         else:
             return None
-    return drop_others(data[~dropped])
+    return dropped
+
+
+def _drop(data: Any, failures: list[Failure], drop_others: Callable[[Any], Any]) -> Any:
+    dropped = rows_by_label(data, failures)
+    return None if dropped is None else drop_others(data[~dropped])
 
 
 repair_dropping(host.PandasSchemaBackend, _drop)
 repair_messages(host)
+refuse_repeated_treatment(ArraySchemaBackend)

@@ -31,6 +31,8 @@ class PolarsBackend(Backend):
         output = _Collected(failure.attached_to(pl.DataFrame({CHECK_OUTPUT_KEY: valid})))
         # No rows rather than a lone False, which breaks Pandera's report beside another check's rows.
         cases = pl.DataFrame(schema={"failure_case": pl.String}) if cases is None else cases
+        # The report casts cases to text, which Polars refuses for durations.
+        cases = cases.with_columns(pl.col(pl.Duration).dt.to_string("polars"))
         return CheckResult(output, _Collected(pl.DataFrame({CHECK_OUTPUT_KEY: [False]})), self.data, cases.lazy())
 
 

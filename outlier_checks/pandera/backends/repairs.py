@@ -1,8 +1,9 @@
-"""Two steps of Pandera's own that go wrong for outlier checks and offer no hook. Other checks are left as they are.
+"""Steps of Pandera's own that go wrong for outlier checks and offer no hook. Other checks are left as they are.
 
 - `drop_invalid_rows` drops by index label on pandas, keeps the wrong rows or drops none elsewhere, and passes the
   data if a check crashed.
 - The message lists every failure case, however many there are.
+- A pandas Column that drops rows parses its own output again and again.
 """
 
 from collections.abc import Callable
@@ -10,9 +11,11 @@ from functools import wraps
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from pandera.errors import SchemaErrors
+from pandera.errors import SchemaDefinitionError, SchemaErrors
 
 from outlier_checks.pandera.backends.base import Failure
+
+PARSER_NAME = "treat_outliers"
 
 Drop = Callable[[Any, list[Failure], Callable[[Any], Any]], Any]
 """Takes the data, our failures and a function that drops for the other checks. None if it cannot drop these."""
@@ -57,3 +60,18 @@ def repair_messages(module: ModuleType) -> None:
         return f"{type(schema).__name__}{name} failed validator number {check_index} ({check.name}): {check.error}"
 
     module.format_vectorized_error_message = format_message  # type: ignore[attr-defined]
+
+
+def refuse_repeated_treatment(backend: Any) -> None:
+    original = backend.run_parsers
+
+    @wraps(original)
+    def run_parsers(self: Any, schema: Any, check_obj: Any) -> Any:
+        is_column = type(schema).__name__ == "Column"
+        if is_column and schema.drop_invalid_rows and any(parser.name == PARSER_NAME for parser in schema.parsers):
+            raise SchemaDefinitionError(
+                f"column {schema.name!r} would be treated several times over: move drop_invalid_rows to the schema"
+            )
+        return original(self, schema, check_obj)
+
+    backend.run_parsers = run_parsers

@@ -1,4 +1,4 @@
-"""Spreading array work over cores. NumPy releases the GIL inside each call."""
+"""Passes over a large array: in blocks that stay in cache, spread over cores. NumPy releases the GIL in each call."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from outlier_checks.units import FloatArray
+from outlier_checks.units import FloatArray, IntArray
 
-BLOCK = 1 << 17
-"""Values per step: few enough to stay in cache, enough that threads seldom wait for the GIL."""
-_MIN_PER_THREAD = 3 * BLOCK
+BLOCK = 3 << 17
+"""Values per step: few enough to stay in the shared cache, enough that threads seldom wait for the GIL."""
+_MIN_PER_THREAD = 600_000
 _MAX_THREADS = 8
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -49,3 +49,27 @@ def blocks(values: NDArray[Any], start: int, stop: int) -> Iterator[tuple[int, F
             buffer[: len(block)] = block
             block = buffer[: len(block)]
         yield offset, block
+
+
+class Flags:
+    """A reusable block of booleans, and the quickest way to the positions of those that are set."""
+
+    def __init__(self, length: int) -> None:
+        self._padded = np.empty(length + length // 8, bool)
+        self.values = self._padded[:length]
+        self._share = 0.0
+
+    def positions(self, length: int) -> IntArray:
+        # NumPy's search is branch-free only above a tenth of set flags. It is the faster one from about 3%, so
+        # when the last block had that many, flags past the end make up the tenth.
+        padding = int((0.115 - self._share) * length) if 0.03 < self._share < 0.105 else 0
+        self._padded[length : length + padding] = True
+        found = self._padded[: length + padding].nonzero()[0]
+        self._share = (len(found) - padding) / length
+        return found[: len(found) - padding]
+
+
+def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
+    """The minimum and maximum of an array that is not empty."""
+    ends = over_spans(len(values), lambda start, stop: (values[start:stop].min(), values[start:stop].max()))
+    return min(low for low, _ in ends), max(high for _, high in ends)
