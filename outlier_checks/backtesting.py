@@ -131,7 +131,7 @@ def backtest(
     """
     if method is Baseline:
         method, learn = AUTO, True
-    require_method(method)
+    method = require_method(method)
     policy, window = Policy(method, mostly, max_count, if_not_assessed), whole_number("window", window, 1)
     if not (batch_keys := column_names("batch_by", batch_by)):
         raise ParameterError("batch_by must name the columns that tell the batches apart")

@@ -137,6 +137,7 @@ def _run(table: Table, method: Method, name: Hashable, groupby: Names, exclude: 
     return Detection(Findings(name, method, table, column, limits, flagged, size, missing, infinite))
 
 
-def require_method(method: object) -> None:
+def require_method(method: object) -> Method:
     if not isinstance(method, Method):
         raise ParameterError(f"method must be one such as IQR() or Auto(), or a Baseline, not {method!r}")
+    return method

@@ -78,8 +78,8 @@ class Findings:
     def worst(self, count: int | None = None) -> IntArray:
         """Indices into `flagged`, worst first, ties in row order."""
         severity = self.severity
-        if count is None or count >= len(severity):
-            return np.argsort(-severity, kind="stable")
+        if count is None or len(severity) <= max(count, 200):
+            return np.argsort(-severity, kind="stable")[:count]
         if count == 0:
             return np.empty(0, np.intp)
         cutoff = np.partition(severity, len(severity) - count)[len(severity) - count]

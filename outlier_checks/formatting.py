@@ -14,6 +14,10 @@ _MAX_TEXT = 60
 
 def scalar(value: Any) -> Any:
     """A NumPy scalar as its Python or pandas equivalent, and anything missing as None."""
+    if isinstance(value, float):
+        return None if value != value else float(value)
+    if isinstance(value, str | int) and not isinstance(value, np.generic):
+        return value
     if not isinstance(value, tuple | list) and pd.isna(value) is True:
         return None
     if isinstance(value, np.datetime64):
@@ -30,11 +34,10 @@ def show(value: Any, digits: int = 6) -> str:
     value = scalar(value)
     if value is None:
         return "null"
-    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
-        return f"{value:.0f}"
-    if isinstance(value, float | Decimal):
-        number = float(value)
-        return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number + 0.0:.{digits}g}"
+    if isinstance(value, float):
+        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+    if isinstance(value, Decimal):
+        return show(plain(value), digits)
     if isinstance(value, dt.datetime):
         value = value if digits > 6 else value.replace(microsecond=0)
         return str(value).removesuffix(" 00:00:00")

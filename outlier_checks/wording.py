@@ -103,14 +103,15 @@ def _failure(findings: Findings) -> str:
     nearby = [_fences(findings, lower[index], upper[index], flagged.groups[index]) for index in worst]
     # Enough digits that no value reads the same as its fence, nor one fence as the other.
     digits = max(
-        digits_to_tell_apart([value, *pair], _FENCE_DIGITS) for value, pair in zip(values, nearby, strict=True)
+        digits_to_tell_apart([value, *pair], _FENCE_DIGITS)
+        for pair, value in dict(zip(nearby, values, strict=True)).items()
     )
 
-    cases = []
+    cases, labels = [], findings.labels(worst)
     for place, index in enumerate(worst):
         asides = [group_name(findings, flagged.groups[index])] * is_grouped
         asides += [why(findings, index, digits)] * (is_grouped or findings.explain is not None)
-        where = row_name(findings, index)
+        where = row_name(findings, index) if labels is None else f"row {show(labels[place])}"
         case = show(values[place], max(digits, _VALUE_DIGITS)) + (f" at {where}" if where else "")
         if len(findings.names) > 1:  # no one value stands for the row
             case = where or "a row"

@@ -85,7 +85,7 @@ class OutlierExpectation(Rendering, BatchExpectation):
         domain = {name: getattr(self, name) for name in ("batch_id", "row_condition", "condition_parser")}
         table = open_batch(execution_engine, domain, lambda table: carried_columns(table, result_format))
 
-        respelled = {
+        respelled: dict[str, Any] = {
             field: [spelled_as_in(table, name) for name in column_names(field, getattr(self, field))]
             for field in ("groupby", "on", "order_by", "column_list")
             if field in self.__fields__

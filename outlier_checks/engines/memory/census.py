@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from outlier_checks.engines.memory.passes import BLOCK, Flags, blocks, over_spans
+from outlier_checks.engines.memory.passes import BLOCK, blocks, over_spans, set_bits
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
+_TILE = 8192
 _NEARBY_RANKS = 1024
 
 
@@ -65,7 +66,8 @@ class Census:
             self.present -= int(is_nan.sum())
         # Each total is known at some edges, and stays as it was across the regions of the other kind.
         ends = zip(plan.edges, plan.keep, strict=False)
-        held = np.maximum.accumulate([np.count_nonzero(self._kept < edge) if kept else 0 for edge, kept in ends])
+        held = np.array([np.count_nonzero(self._kept < edge) if kept else 0 for edge, kept in ends])
+        held = np.maximum.accumulate(held)
         counted = np.sum([part.counted for part in parts], axis=0)
         self._passed_over = np.maximum.accumulate(np.where(plan.keep[:-1], 0, counted - held))
         self.below = self._passed_over + held
@@ -113,9 +115,8 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
     drop_nan = int(plan.has_nan and keep[-1])
     # A kept region is counted afterwards, from the few values that were kept.
     counted = [(row + drop_nan, edge) for row, edge in enumerate(rows.tolist()) if not keep[edge]]
-    width = min(BLOCK, stop - start + 7) // 8 * 8
-    masks, flags = np.empty((len(edges) + drop_nan, width), bool), Flags(width)
-    scratch = np.empty(0 if plan.center is None else width)
+    width, height = min(BLOCK, stop - start), len(edges) + drop_nan
+    workspace, scratch = np.empty(height * width, bool), np.empty(0 if plan.center is None else width)
     below, nans = np.zeros(len(edges), np.intp), 0
     kept, tail_positions, tail_values = [np.empty(0)], [np.empty(0, np.intp)], [np.empty(0)]
 
@@ -123,14 +124,18 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
         size = len(block)
         if plan.center is not None:
             block = np.abs(np.subtract(block, plan.center, out=scratch[:size]), out=scratch[:size])
-        np.less(block, ordered_edges, out=masks[drop_nan:, :size])
+        # Each tile meets all edges while it is still in the core's own cache.
+        tiles = block.reshape(-1, 1, size if size % _TILE else _TILE)
+        masks = workspace[: height * size].reshape(len(tiles), height, -1)
+        np.less(tiles, ordered_edges, out=masks[:, drop_nan:])
         for row, edge in counted:
-            below[edge] += np.count_nonzero(masks[row, :size])
+            below[edge] += np.count_nonzero(masks[:, row])
         if drop_nan:
-            nans += int(np.count_nonzero(np.not_equal(block, block, out=masks[0, :size])))
+            nans += int(np.count_nonzero(np.not_equal(tiles, tiles, out=masks[:, :1])))
         if switches:
-            _parity(masks[: switches + drop_nan], keep[-1], flags.values)
-            found = flags.positions(size)
+            parity = np.bitwise_xor.reduce(np.packbits(masks[:, : switches + drop_nan], axis=2), axis=1).ravel()
+            found = set_bits(~parity if keep[-1] else parity)
+            found = found[: found.searchsorted(size)]
             kept.append(block.take(found, mode="clip"))
         if keep[-1]:
             # Written so that a stray NaN falls into the tails too.
@@ -138,10 +143,3 @@ def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
             tail_positions.append(found.take(tails) + offset)
             tail_values.append(kept[-1].take(tails))
     return _Part(below, nans, kept, tail_positions, tail_values)
-
-
-def _parity(masks: BoolArray, even: bool, out: BoolArray) -> None:
-    """Marks where an odd number of the masks hold, or an even number."""
-    if len(masks) > 2:
-        np.bitwise_xor.reduce(masks[1:].view(np.uint64), axis=0, out=out.view(np.uint64))
-    (np.equal if even else np.not_equal)(masks[0], out if len(masks) > 2 else masks[1], out=out)

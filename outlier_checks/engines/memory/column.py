@@ -10,7 +10,7 @@ import pandas as pd
 
 from outlier_checks.engines.memory.groups import Groups
 from outlier_checks.engines.memory.large_sample import LargeSample, glance
-from outlier_checks.engines.memory.passes import BLOCK, Flags, blocks, over_spans
+from outlier_checks.engines.memory.passes import BLOCK, blocks, over_spans, set_bits
 from outlier_checks.engines.memory.sorted_sample import SortedSample
 from outlier_checks.engines.memory.values import working_values
 from outlier_checks.limits import Cuts, Limits
@@ -21,6 +21,7 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 LARGE = 150_000
 """From this many rows on, steering by a probe beats sorting."""
+_HUGE = 1 << 19
 
 
 class MemoryColumn(Column):
@@ -90,15 +91,21 @@ class MemoryColumn(Column):
         mask = np.empty(len(self._values), bool)
 
         def search(start: int, stop: int) -> list[FloatArray]:
-            pieces, flags = [], Flags(min(BLOCK, stop - start))
+            pieces: list[FloatArray] = []
+            scratch, room, share = np.empty(min(BLOCK, stop - start), bool), np.empty(0), 0.0
             for offset, block in blocks(self._values, start, stop):
                 rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
                 if self._groups is not None:
                     lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
-                outside = np.less(block, lower, out=flags.values[: len(block)])
-                outside |= np.greater(block, upper, out=mask[rows])
-                mask[rows] = outside
-                pieces.append(block.take(flags.positions(len(block)), mode="clip"))
+                outside = np.less(block, lower, out=mask[rows])
+                outside |= np.greater(block, upper, out=scratch[: len(block)])
+                found = set_bits(np.packbits(outside)) if 0.02 < share < 0.1 else outside.nonzero()[0]
+                share = len(found) / len(block)
+                if len(found) > len(room):
+                    # NumPy asks for huge pages from 4 MB on, which spares thousands of page faults.
+                    room = np.empty(_HUGE if _HUGE // 50 < len(found) < _HUGE else len(found))
+                pieces.append(block.take(found, out=room[: len(found)], mode="clip"))
+                room = room[len(found) :]
             return pieces
 
         return mask, [np.empty(0), *(piece for span in over_spans(len(mask), search) for piece in span)]
@@ -114,13 +121,13 @@ class _Unlisted(Flagged):
         vars(self).update(mask=mask, counts=counts, groups=groups, _bits=np.packbits(mask), _pieces=pieces)
 
     @cached_property
-    def positions(self) -> IntArray:  # type: ignore[override]
+    def positions(self) -> IntArray:
         return np.unpackbits(vars(self)["_bits"]).view(bool).nonzero()[0]
 
     @cached_property
-    def values(self) -> FloatArray:  # type: ignore[override]
+    def values(self) -> FloatArray:
         return np.concatenate(vars(self)["_pieces"])
 
     @property
-    def raw(self) -> FloatArray:  # type: ignore[override]
+    def raw(self) -> FloatArray:
         return self.values

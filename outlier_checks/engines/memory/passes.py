@@ -51,22 +51,14 @@ def blocks(values: NDArray[Any], start: int, stop: int) -> Iterator[tuple[int, F
         yield offset, block
 
 
-class Flags:
-    """A reusable block of booleans, and the quickest way to the positions of those that are set."""
-
-    def __init__(self, length: int) -> None:
-        self._padded = np.empty(length + length // 8, bool)
-        self.values = self._padded[:length]
-        self._share = 0.0
-
-    def positions(self, length: int) -> IntArray:
-        # NumPy's search is branch-free only above a tenth of set flags. It is the faster one from about 3%, so
-        # when the last block had that many, flags past the end make up the tenth.
-        padding = int((0.115 - self._share) * length) if 0.03 < self._share < 0.105 else 0
-        self._padded[length : length + padding] = True
-        found = self._padded[: length + padding].nonzero()[0]
-        self._share = (len(found) - padding) / length
-        return found[: len(found) - padding]
+def set_bits(packed: NDArray[np.uint8]) -> IntArray:
+    """The positions of the set bits. Skipping the empty bytes first beats NumPy's search where a few percent are set."""
+    busy = (packed != 0).nonzero()[0]
+    bits = np.unpackbits(packed.take(busy)).view(bool).nonzero()[0]
+    busy <<= 3
+    positions = busy.take(bits >> 3, mode="clip")
+    positions += bits & 7
+    return positions
 
 
 def extremes(values: NDArray[Any]) -> tuple[Any, Any]:

@@ -11,6 +11,7 @@ from outlier_checks.engines.memory.groups import Groups
 from outlier_checks.engines.memory.passes import BLOCK, over_spans
 from outlier_checks.units import FloatArray, IntArray
 
+_FEW_GROUPS = 5_000
 _ONLY_GROUP = np.zeros(1, np.intp)
 
 
@@ -96,4 +97,9 @@ def _gather(values: NDArray[Any], codes: IntArray, sequence: IntArray) -> FloatA
         return sparse.csr_array(entries, shape=(1, len(sequence))).tocsc()
 
     parts = over_spans(len(values), transposed)
-    return parts[0].data if len(parts) == 1 else sparse.vstack(parts, format="csc").data
+    if len(parts) == 1:
+        return parts[0].data
+    if len(sequence) > _FEW_GROUPS:
+        return sparse.vstack(parts, format="csc").data
+    pieces = zip(*(np.split(part.data, part.indptr[1:-1]) for part in parts), strict=True)
+    return np.concatenate([piece for group in pieces for piece in group])
