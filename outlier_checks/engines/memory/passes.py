@@ -52,7 +52,7 @@ def blocks(values: NDArray[Any], start: int, stop: int) -> Iterator[tuple[int, F
 
 
 def set_bits(packed: NDArray[np.uint8]) -> IntArray:
-    """The positions of the set bits. Skipping the empty bytes first beats NumPy's search where a few percent are set."""
+    """The positions of the set bits. Skipping the empty bytes first beats NumPy's search where a few are set."""
     busy = (packed != 0).nonzero()[0]
     bits = np.unpackbits(packed.take(busy)).view(bool).nonzero()[0]
     busy <<= 3
