@@ -3,7 +3,6 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -100,12 +99,11 @@ class FetchedColumn(Column):
         assert found.positions is not None
         worst = np.argsort(-cuts.severity(found.values, found.groups), kind="stable")[:MAX_REMOTE_OUTLIERS]
         carried = self._carried.take(found.positions[worst]).reset_index(drop=True)
-        return replace(
-            found,
+        return Flagged(
+            found.counts,
             groups=found.groups[worst],
             values=found.values[worst],
             raw=found.raw.take(worst),
-            positions=None,
             below=int((found.values < cuts.lower[found.groups]).sum()),
             carried=carried if len(carried.columns) else None,
         )
