@@ -11,6 +11,7 @@ from outlier_checks.gx import ExpectColumnToHaveNoOutliers, gate
 local = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2"}
 spark = SparkSession.builder.master("local[2]").config(map=local).getOrCreate()
 spark.sparkContext.setLogLevel("ERROR")
+spark.conf.set("spark.sql.session.timeZone", "America/New_York")
 
 weather = spark.read.csv(str(Path(__file__).resolve().parent / "data" / "weather.csv"), header=True, inferSchema=True)
 weather = weather.withColumn("month", functions.month("time_hour"))

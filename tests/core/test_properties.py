@@ -152,3 +152,12 @@ def test_split_loses_no_row(values, method):
     rejoined = pd.concat([kept, quarantined.drop(columns="outlier_reason")])
     pd.testing.assert_frame_equal(rejoined.sort_values("id", key=lambda ids: ids.astype(int)), frame)
     assert len(quarantined) == oc.detect(values, method).count
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_large_column_with_the_largest_float_as_a_code(sign):
+    values = np.random.default_rng(0).random(LARGE)
+    values[::100], values[1:4] = sign * np.finfo(float).max, [np.nan, np.inf, -np.inf]
+    for method in (oc.IQR(), oc.MAD(), oc.Auto(), oc.ZScore()):
+        found = oc.detect(values, method)
+        assert (found.count, found.missing, found.findings.infinite) == (LARGE // 100 + 2, 1, 2)

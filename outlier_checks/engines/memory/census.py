@@ -34,11 +34,12 @@ class Plan:
     @classmethod
     def covering(cls, windows: list[tuple[float, float]], marks: list[float], **options: Any) -> "Plan":
         """Keep each window (from its start to just below its end; infinite ends make tails) and count to each mark."""
-        edges = np.unique([edge for window in windows for edge in window if np.isfinite(edge)] + marks)
+        bounds = [start for start, _ in windows if start > -np.inf] + [end for _, end in windows if end < np.inf]
+        edges = np.unique(bounds + marks)
         starts = np.concatenate([[-np.inf], edges])
         keep = np.zeros(len(starts), bool)
         for start, end in windows:
-            keep |= (start <= starts) & (starts < end)
+            keep |= (start <= starts) & ((starts < end) | (end == np.inf))
         return cls(edges, keep, **options)
 
 
