@@ -99,6 +99,14 @@ def test_a_large_column_answers_every_request_as_a_sorted_one_does(values, rando
             np.testing.assert_allclose(request(fast), request(slow), rtol=1e-9, atol=1e-12)
 
 
+@seeded(12)
+@given(columns(st.just(LARGE)))
+def test_grubbs_on_a_large_column_flags_what_one_group_does(values):
+    frame = pd.DataFrame({"x": values, "g": 0})
+    grouped = oc.detect(frame, oc.Grubbs(), column="x", groupby="g")
+    assert np.array_equal(oc.detect(values, oc.Grubbs()).mask, grouped.mask)
+
+
 def test_a_misleading_probe_costs_only_time():
     values = np.random.default_rng(0).normal(size=LARGE)
     probed = open_table(np.arange(float(LARGE))).column(None).sample.probe.ordered.astype(int)

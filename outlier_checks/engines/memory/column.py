@@ -89,6 +89,8 @@ class MemoryColumn(Column):
     def _search(self, cuts: Cuts) -> tuple[BoolArray, list[FloatArray]]:
         """Which values are outside, and those values, in pieces."""
         mask = np.empty(len(self._values), bool)
+        low, high = self.sample.known_extremes() if isinstance(self.sample, LargeSample) else (-np.inf, np.inf)
+        has_low, has_high = (low < cuts.lower).any(), (high > cuts.upper).any()
 
         def search(start: int, stop: int) -> list[FloatArray]:
             pieces: list[FloatArray] = []
@@ -97,8 +99,9 @@ class MemoryColumn(Column):
                 rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
                 if self._groups is not None:
                     lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
-                outside = np.less(block, lower, out=mask[rows])
-                outside |= np.greater(block, upper, out=scratch[: len(block)])
+                outside = np.less(block, lower, out=mask[rows]) if has_low else np.greater(block, upper, out=mask[rows])
+                if has_low and has_high:
+                    outside |= np.greater(block, upper, out=scratch[: len(block)])
                 found = set_bits(np.packbits(outside)) if 0.02 < share < 0.1 else outside.nonzero()[0]
                 share = len(found) / len(block)
                 if len(found) > len(room):

@@ -60,6 +60,7 @@ class LargeSample(Sample):
         self.name, self.units, self._values, self._seen = name, units, values, seen
         self._passes: list[Census] = []
         self._sums: Sums | None = None
+        self._extremes = -math.inf, math.inf
 
     @cached_property
     def probe(self) -> SortedSample:
@@ -71,9 +72,16 @@ class LargeSample(Sample):
         probe = SortedSample(self.name, self.units, drawn)
         return probe if probe.size[0] >= len(self._seen) else SortedSample(self.name, self.units, self._seen)
 
+    def known_extremes(self) -> tuple[float, float]:
+        """Bounds on the values, infinities included, as far as the passes so far tell."""
+        if self._passes:
+            tails, edges = self._passes[0].tail_values, self._passes[0].plan.edges
+            return tails.min(initial=edges[0]), tails.max(initial=_before(edges[-1]))
+        return self._extremes
+
     def known_outside(self, lower: float, upper: float) -> tuple[IntArray, FloatArray] | None:
         """The positions and values outside these cuts, if that takes no further pass."""
-        if (lower, upper) == (-LARGEST, LARGEST) and not self.infinite[0]:
+        if not self._passes and lower <= self._extremes[0] and self._extremes[1] <= upper:
             return np.empty(0, np.intp), np.empty(0)
         census = self._passes[0] if self._passes else None
         if census is None or lower > census.plan.edges[0] or _after(upper) < census.plan.edges[-1]:
@@ -96,7 +104,7 @@ class LargeSample(Sample):
     def tails(self, count: int) -> tuple[FloatArray, FloatArray]:
         if count > 1 or self._passes or self.size[0] < len(self._values):
             return super().tails(count)
-        low, high = extremes(self._values)
+        self._extremes = low, high = extremes(self._values)
         return np.array([[low]], float), np.array([[high]], float)
 
     def quantiles(self, *fractions: float) -> FloatArray:
