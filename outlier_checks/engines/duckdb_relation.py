@@ -43,6 +43,9 @@ class DuckDBRelation(WindowedRelation):
     def microseconds(self, name: str, kind: Kind) -> Expr:
         if self._type(name) == "timestamp_ns":
             return (duckdb.FunctionExpression("epoch_ns", self.column(name)) - self.nanoseconds(name)) // 1000
+        if self._type(name) in ("timestamp_s", "timestamp_ms"):
+            # DuckDB would widen these to nanoseconds, which cannot hold the year 9999.
+            return duckdb.FunctionExpression("epoch_us", self.column(name).cast(duckdb.sqltype("TIMESTAMP")))
         return duckdb.FunctionExpression("epoch_us", self.column(name))
 
     def nanoseconds(self, name: str) -> Expr | None:
