@@ -1,7 +1,7 @@
 """The result of judging one column."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, Literal
 
@@ -68,9 +68,7 @@ class Detection:
         height, positions = self.findings.table.height, self.findings.flagged.positions
         if height is None or positions is None or self.findings.flagged.carried is not None:
             raise DataError("rows in a database or cluster have no positions, so there is no mask. Use .outliers.")
-        mask = np.zeros(height, bool)
-        mask[positions] = True
-        return mask
+        return any_outlier([self], height)
 
     @property
     def lower(self) -> Any:
@@ -210,6 +208,14 @@ class Detection:
         own |= {name: units.restore_all(level[groups], groups) for name, level in limits.levels.items()}
         own |= {name: figure[groups] for name, figure in limits.figures.items() if figure.ndim == 1}
         return _beside([self._keys(groups)], own)
+
+
+def any_outlier(detections: Iterable[Detection], height: int) -> BoolArray:
+    """The rows of an in-memory table that any of these flags."""
+    mask = np.zeros(height, bool)
+    for found in detections:
+        mask[found.findings.flagged.positions] = True
+    return mask
 
 
 def _as_column(raw: Any) -> Any:

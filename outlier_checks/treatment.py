@@ -8,14 +8,13 @@ import numpy as np
 
 from outlier_checks import wording
 from outlier_checks.core import AUTO, Columns, Exclude, open_in_memory, scan
-from outlier_checks.detection import Detection
+from outlier_checks.detection import Detection, any_outlier
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import OutlierWarning
 from outlier_checks.methods import Method
 from outlier_checks.parameters import column_names, excluded_codes, one_of
 from outlier_checks.policy import Policy
 from outlier_checks.replacements import replacements
-from outlier_checks.units import BoolArray
 
 Action = Literal["drop", "null", "median", "mean", "cap", "cap_quartiles"]
 ACTIONS = get_args(Action)
@@ -40,7 +39,7 @@ def treat(
     one_of("action", action, ACTIONS)
     table, detections = _detect(data, method, column, groupby, exclude)
     if action == "drop":
-        return table.like_input(table.take(np.flatnonzero(~_any_outlier(table, detections))))
+        return table.like_input(table.take(np.flatnonzero(~any_outlier(detections, table.height))))
     keys, codes = method.scope(column_names("groupby", groupby), excluded_codes(exclude))
     changes = {
         name: replacements(table, found.findings, name, action, keys, codes)
@@ -60,7 +59,7 @@ def split(
         OutlierWarning: Some of the data could not be assessed, and so was kept.
     """
     table, detections = _detect(frame, method, columns, groupby, exclude)
-    outliers = _any_outlier(table, detections)
+    outliers = any_outlier(detections, table.height)
     positions = np.flatnonzero(outliers)
     reasons = np.full(len(positions), "", object)
     for found in (found for found in detections if found.count):
@@ -86,10 +85,3 @@ def _detect(
     if warning := Policy(AUTO, mostly=0).decide(report.values(), report.overlooked).warning:
         warnings.warn(warning, OutlierWarning, stacklevel=3)
     return table, list(report.values())
-
-
-def _any_outlier(table: MemoryTable, detections: list[Detection]) -> BoolArray:
-    mask = np.zeros(table.height, bool)
-    for found in detections:
-        mask[found.findings.flagged.positions] = True
-    return mask

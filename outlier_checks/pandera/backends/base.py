@@ -10,7 +10,7 @@ import pandas as pd
 from pandera.api.base.checks import CheckResult
 
 from outlier_checks.core import open_in_memory
-from outlier_checks.detection import Detection
+from outlier_checks.detection import Detection, any_outlier
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError
 from outlier_checks.table import MAX_REMOTE_OUTLIERS
@@ -45,12 +45,6 @@ class Failure:
         """For rows in a database or cluster. Empty if they were fetched to be scored, and so cannot be marked."""
         return [found.findings.flagged.mark for found in self.detections if found.findings.flagged.mark]
 
-    def mask(self, height: int) -> BoolArray:
-        mask = np.zeros(height, bool)
-        for found in self.detections:
-            mask[found.findings.flagged.positions] = True
-        return mask
-
     def attached_to(self, check_output: Any) -> Any:
         """Pandera keeps a check's output with its error, which is how the failure reaches `drop_invalid_rows`."""
         object.__setattr__(check_output, "outlier_failure", self)
@@ -61,13 +55,13 @@ class Failure:
         if not self.detections:
             return [True], None
         table = self._table()
-        mask = self.mask(table.height)
+        mask = any_outlier(self.detections, table.height)
         return ~mask, table.take(np.flatnonzero(mask)[: self.limit], self.names)
 
     def fetched_rows(self) -> pd.DataFrame:
         """The first failing rows of a table that was fetched from an engine, by row number."""
         table = self._table()
-        positions = np.flatnonzero(self.mask(table.height))[: self.limit or MAX_REMOTE_OUTLIERS]
+        positions = np.flatnonzero(any_outlier(self.detections, table.height))[: self.limit or MAX_REMOTE_OUTLIERS]
         return pd.DataFrame({name: table.array(name).take(positions) for name in self.names}, index=positions)
 
     def _table(self) -> MemoryTable:
@@ -90,7 +84,8 @@ class Backend(ABC):
 def rows_to_drop(data: Any, failures: list[Failure]) -> BoolArray:
     """The failures' rows in an in-memory frame, after making sure that it is in the order that was judged."""
     table = open_in_memory(data)
-    for found in (found for failure in failures for found in failure.detections):
+    detections = [found for failure in failures for found in failure.detections]
+    for found in detections:
         flagged = found.findings.flagged
         same_height = table.height == found.findings.table.height
         values = table.array(found.findings.column.name).take(np.asarray(flagged.positions)) if same_height else None
@@ -99,4 +94,4 @@ def rows_to_drop(data: Any, failures: list[Failure]) -> BoolArray:
                 "cannot drop outliers, because these are not the rows that were checked, or not in the same order. "
                 "Validate a collected frame, without head, tail or sample."
             )
-    return np.logical_or.reduce([failure.mask(len(data)) for failure in failures])
+    return any_outlier(detections, len(data))

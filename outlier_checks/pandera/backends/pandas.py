@@ -9,7 +9,7 @@ from pandera.api.base.checks import CheckResult
 from pandera.backends.pandas import base as host
 from pandera.backends.pandas.array import ArraySchemaBackend
 
-from outlier_checks.detection import Detection
+from outlier_checks.detection import Detection, any_outlier
 from outlier_checks.pandera.backends.base import Backend, Failure
 from outlier_checks.pandera.backends.repairs import refuse_repeated_treatment, repair_dropping, repair_messages
 from outlier_checks.units import BoolArray
@@ -20,7 +20,7 @@ class PandasBackend(Backend):
         return CheckResult(True, True, self.data, None)
 
     def failed(self, failure: Failure) -> CheckResult:
-        valid = failure.mask(len(self.data))
+        valid = any_outlier(failure.detections, len(self.data))
         output = failure.attached_to(pd.Series(np.logical_not(valid, out=valid), index=self.data.index, copy=False))
         if not failure.detections:
             return CheckResult(output, False, self.data, None)
