@@ -34,7 +34,7 @@ def load_schema(path: Path) -> DataFrameSchema:
 
 def _require_known_keys(saved: Any) -> None:
     """Pandera ignores a key that it does not know, so a misspelled check would pass."""
-    if not isinstance(saved, Mapping) or not any(saved.get(key) for key in ("columns", "checks", "index")):
+    if not isinstance(saved, Mapping) or not any(saved.get(key) for key in ("columns", "checks", "index", "unique")):
         raise ValueError("it has no columns and no checks")
     _refuse(saved.keys() - _SCHEMA_KEYS - _FILE_KEYS, "the schema has an unknown key")
     columns = saved.get("columns") or ()

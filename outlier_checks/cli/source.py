@@ -27,6 +27,8 @@ from outlier_checks.table import Table
 
 _HEADROOM = 4
 """Copies of the data alive at once: DuckDB's, Arrow's and the engine's working arrays."""
+_MEMORY_PER_THREAD = 90e6
+"""Each of DuckDB's threads holds buffers that it cannot spill."""
 _TEXT_OBJECT = 56
 _MICROSECONDS = {"s": "* 1000000", "ms": "* 1000", "us": "", "ns": "// 1000"}
 
@@ -140,9 +142,11 @@ class Source:
         return int(_memory_limit(self._connection) / (size * _HEADROOM)) + 1
 
     def first_repeat(self, key: Sequence[str]) -> tuple[int, int] | None:
-        """Two rows that agree in these columns, if any do."""
-        ends = f"min({self._row}), max({self._row})"
-        query = f"SELECT {ends} FROM cells GROUP BY {', '.join(key)} HAVING count(*) > 1 ORDER BY 1 LIMIT 1"
+        """The first row that agrees with an earlier one in these columns, after that earlier one."""
+        # DuckDB spills a sort to disk, where it can run out of memory grouping by a key with many values.
+        in_order = f"SELECT row({', '.join(key)}) AS key, {self._row} AS place FROM cells ORDER BY key, place"
+        repeats = "key IS NOT DISTINCT FROM lag(key) OVER ()"
+        query = f"SELECT lag(place) OVER (), place FROM ({in_order}) QUALIFY {repeats} ORDER BY place LIMIT 1"
         return next(iter(self._connection.execute(query).fetchall()), None)
 
     def arrow(self, columns: Mapping[str, str], start: int, stop: int) -> pa.Table:
@@ -217,6 +221,8 @@ def _limit_memory(connection: Any, size: str) -> None:
     if not re.fullmatch(r"(?i)\d+(\.\d+)? ?[KMGT]i?B", size):
         raise DataError(f"--memory-limit takes a size such as 500MB or 2GB, not {size!r}")
     connection.execute("SET memory_limit = ?", [size])
+    threads = connection.execute("SELECT current_setting('threads')").fetchall()[0][0]
+    connection.execute("SET threads = ?", [max(1, min(threads, int(_memory_limit(connection) / _MEMORY_PER_THREAD)))])
 
 
 def _memory_limit(connection: Any) -> float:

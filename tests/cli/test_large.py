@@ -56,8 +56,17 @@ def test_fit(large, tmp_path):
 def test_validate(large, tmp_path):
     columns = {"row": pa.Column(int, unique=True), "x": pa.Column(float, [pa.Check.between(0, 99), no_iqr_outliers()])}
     result = run("validate", large, "--schema", write(tmp_path, pa.DataFrameSchema(columns).to_yaml(), "s.yml"), *TIGHT)
+    assert result.code == 1, result.err
     unique, outliers, in_range = [line for line in result.out.splitlines() if line.startswith(("row:", "x:"))]
-    assert result.code == 1
     assert unique == f"row: unique fails, since row {ROWS} repeats row 1"
     assert outliers.startswith("x: 2 of 800,000 values are outside")
     assert in_range == "x: in_range(0, 99) fails for 2 values: -5 at row 4, 5000 at row 650001"
+
+
+def test_a_key_of_several_columns_within_half_the_memory(large, tmp_path):
+    schema = write(tmp_path, pa.DataFrameSchema(unique=[["row", "open"], ["row", "x"]]).to_yaml(), "s.yml")
+    result = run("validate", large, "--schema", schema, "--memory-limit", "48MB")
+    assert result.code == 1, result.err
+    assert [line for line in result.out.splitlines() if "unique" in line] == [
+        f"row, open: unique fails, since row {ROWS} repeats row 1"
+    ]
