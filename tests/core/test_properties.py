@@ -114,6 +114,8 @@ def test_a_misleading_probe_costs_only_time():
     found = oc.detect(values, oc.IQR())
     assert (found.lower, found.upper) == naive_fences(oc.IQR(), values)
     assert found.count == np.count_nonzero((values < found.lower) | (values > found.upper))
+    found = oc.detect(values, oc.MAD())
+    assert [found.lower, found.upper] == pytest.approx(naive_fences(oc.MAD(), values), rel=1e-14)
 
 
 @seeded(40)

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from outlier_checks.engines.memory.passes import BLOCK, blocks, over_spans, set_bits
+from outlier_checks.engines.memory.passes import Finder, mark_below, over_blocks
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
-_TILE = 8192
 _NEARBY_RANKS = 1024
 
 
@@ -22,17 +21,16 @@ class Plan:
         edges: Ascending. They cut the line into regions: region i holds the values from edge i - 1 to just
             below edge i.
         keep: The regions whose values to keep. The first and last are the tails, kept with their positions.
+            A plan that keeps anything keeps those.
         has_nan: NaN is common, so count it by a comparison of its own instead of letting it fall into a tail.
-        center: Work on |value - center|.
     """
 
     edges: FloatArray
     keep: BoolArray
     has_nan: bool = False
-    center: float | None = None
 
     @classmethod
-    def covering(cls, windows: list[tuple[float, float]], marks: list[float], **options: Any) -> "Plan":
+    def covering(cls, windows: list[tuple[float, float]], marks: list[float], has_nan: bool = False) -> "Plan":
         """Keep each window (from its start to just below its end; infinite ends make tails) and count to each mark."""
         bounds = [start for start, _ in windows if start > -np.inf] + [end for _, end in windows if end < np.inf]
         edges = np.unique(bounds + marks)
@@ -40,28 +38,33 @@ class Plan:
         keep = np.zeros(len(starts), bool)
         for start, end in windows:
             keep |= (start <= starts) & ((starts < end) | (end == np.inf))
-        return cls(edges, keep, **options)
+        return cls(edges, keep, has_nan)
 
 
 class _Part(NamedTuple):
-    counted: IntArray
-    """Values below each edge that ends a region that is not kept."""
+    """What was found in one block."""
+
+    counted: list[int]
     nans: int
-    kept: list[FloatArray]
-    tail_positions: list[IntArray]
-    tail_values: list[FloatArray]
+    kept: FloatArray
+    tail_positions: IntArray
+    tail_values: FloatArray
 
 
 class Census:
-    """The outcome of a Plan. Ranks count every value that is not NaN, infinities included."""
+    """The outcome of a Plan. Ranks count every value that is not NaN, infinities included.
+
+    Attributes:
+        below: The number of values below each edge.
+    """
 
     def __init__(self, values: NDArray[Any], plan: Plan) -> None:
-        self.plan = plan
-        parts = over_spans(len(values), lambda start, stop: _count(values, start, stop, plan))
-        self.tail_positions = np.concatenate([piece for part in parts for piece in part.tail_positions])
-        self.tail_values = np.concatenate([piece for part in parts for piece in part.tail_values])
-        self._kept = np.concatenate([piece for part in parts for piece in part.kept])
-        self.present = len(values) - sum(part.nans for part in parts)
+        self.plan, counter = plan, _Counter(plan)
+        counted, nans, kept, positions, tails = zip(*over_blocks(values, counter, counter.masks), strict=True)
+        self.tail_positions, self.tail_values = np.concatenate(positions), np.concatenate(tails)
+        self._kept = np.concatenate(kept)
+        self.present = len(values) - sum(nans)
+        passed_over = self.present - len(self._kept)
         if (is_nan := np.isnan(self.tail_values)).any():
             self.tail_positions, self.tail_values = self.tail_positions[~is_nan], self.tail_values[~is_nan]
             self.present -= int(is_nan.sum())
@@ -69,8 +72,11 @@ class Census:
         ends = zip(plan.edges, plan.keep, strict=False)
         held = np.array([np.count_nonzero(self._kept < edge) if kept else 0 for edge, kept in ends])
         held = np.maximum.accumulate(held)
-        counted = np.sum([part.counted for part in parts], axis=0)
-        self._passed_over = np.maximum.accumulate(np.where(plan.keep[:-1], 0, counted - held))
+        self._passed_over = np.zeros(len(plan.edges), np.intp)
+        self._passed_over[counter.counted] = np.sum(counted, axis=0) - held[counter.counted]
+        if plan.keep[-1]:
+            self._passed_over[np.flatnonzero(~plan.keep)[-1:]] = passed_over
+        self._passed_over = np.maximum.accumulate(self._passed_over)
         self.below = self._passed_over + held
 
     @cached_property
@@ -94,6 +100,25 @@ class Census:
             found[wanted] = np.where(np.nextafter(start, np.inf) == end, start, np.nan)
         return found
 
+    def distances_at(self, center: float, ranks: IntArray) -> FloatArray:
+        """The |value - center| at these ranks; NaN where that depends on values that were only counted."""
+        counts = np.diff(self._passed_over)
+        regions = np.flatnonzero(counts)
+        ends = np.array([self.plan.edges[regions], np.nextafter(self.plan.edges[regions + 1], -np.inf)]) - center
+        nearest, furthest = np.maximum(np.maximum(ends[0], -ends[1]), 0), abs(ends).max(axis=0)
+        # Put each counted region at its nearest. That is the answer unless the region reaches across it.
+        order = np.argsort(nearest)
+        places, skipped = nearest[order], np.concatenate([[0], np.cumsum(counts[regions][order])])
+        distances = self._kept - center
+        np.abs(distances, out=distances)
+        starts = np.array([np.count_nonzero(distances < place) for place in places], np.intp) + skipped[:-1]
+        passed = np.searchsorted(starts + np.diff(skipped), ranks, side="right")
+        found = np.append(places, np.nan)[passed]
+        if (is_kept := ranks < np.append(starts, self.present)[passed]).any():
+            found[is_kept] = _select(distances, (ranks - skipped[passed])[is_kept])
+        is_unsure = ((nearest <= found[:, None]) & (found[:, None] < furthest)).any(axis=1)
+        return np.where(is_unsure, np.nan, found)
+
 
 def _select(values: FloatArray, ranks: IntArray) -> FloatArray:
     """The values at these ranks, reordering `values`. NumPy vectorises a partition only at a single rank."""
@@ -101,46 +126,43 @@ def _select(values: FloatArray, ranks: IntArray) -> FloatArray:
     for run in np.split(distinct, np.flatnonzero(np.diff(distinct) > _NEARBY_RANKS) + 1):
         first, last = int(run[0]), int(run[-1])
         values[done:].partition(last - done)
-        values[done : last + 1].partition(first - done)
-        values[first : last + 1].sort()
+        if first == last - 1:
+            largest = done + int(values[done:last].argmax())
+            values[[largest, first]] = values[[first, largest]]
+        elif first < last:
+            values[done:last].partition(first - done)
+            values[first:last].sort()
         done = last + 1
     return values[ranks]
 
 
-def _count(values: NDArray[Any], start: int, stop: int, plan: Plan) -> _Part:
-    edges, keep = plan.edges, plan.keep
-    # Crossing a switch turns keeping on or off, so the parity of the switches above a value says whether to keep it.
-    is_switch = keep[:-1] != keep[1:]
-    rows = np.argsort(~is_switch, kind="stable")
-    ordered_edges, switches = edges[rows, None], int(is_switch.sum())
-    drop_nan = int(plan.has_nan and keep[-1])
-    # A kept region is counted afterwards, from the few values that were kept.
-    counted = [(row + drop_nan, edge) for row, edge in enumerate(rows.tolist()) if not keep[edge]]
-    width, height = min(BLOCK, stop - start), len(edges) + drop_nan
-    workspace, scratch = np.empty(height * width, bool), np.empty(0 if plan.center is None else width)
-    below, nans = np.zeros(len(edges), np.intp), 0
-    kept, tail_positions, tail_values = [np.empty(0)], [np.empty(0, np.intp)], [np.empty(0)]
+class _Counter:
+    """Carries out a plan on one block after another.
 
-    for offset, block in blocks(values, start, stop):
-        size = len(block)
-        if plan.center is not None:
-            block = np.abs(np.subtract(block, plan.center, out=scratch[:size]), out=scratch[:size])
-        # Each tile meets all edges while it is still in the core's own cache.
-        tiles = block.reshape(-1, 1, size if size % _TILE else _TILE)
-        masks = workspace[: height * size].reshape(len(tiles), height, -1)
-        np.less(tiles, ordered_edges, out=masks[:, drop_nan:])
-        for row, edge in counted:
-            below[edge] += np.count_nonzero(masks[:, row])
-        if drop_nan:
-            nans += int(np.count_nonzero(np.not_equal(tiles, tiles, out=masks[:, :1])))
-        if switches:
-            parity = np.bitwise_xor.reduce(np.packbits(masks[:, : switches + drop_nan], axis=2), axis=1).ravel()
-            found = set_bits(~parity if keep[-1] else parity)
-            found = found[: found.searchsorted(size)]
-            kept.append(block.take(found, mode="clip"))
-        if keep[-1]:
-            # Written so that a stray NaN falls into the tails too.
-            tails = ((kept[-1] < edges[0]) | ~(kept[-1] < edges[-1])).nonzero()[0]
-            tail_positions.append(found.take(tails) + offset)
-            tail_values.append(kept[-1].take(tails))
-    return _Part(below, nans, kept, tail_positions, tail_values)
+    Attributes:
+        counted: The edges to count to. A kept region is counted from the values kept, and the last of the others
+            by what is left.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._find, keep = plan, Finder(), plan.keep
+        # Crossing a switch turns keeping on or off, so the parity of those above a value says whether to keep it.
+        is_switch = keep[:-1] != keep[1:]
+        order = np.argsort(~is_switch, kind="stable")
+        self._edges, self._drops_nan = plan.edges[order], int(plan.has_nan and keep[-1])
+        self._switches, self.masks = self._drops_nan + int(is_switch.sum()), self._drops_nan + len(order)
+        self.counted = np.flatnonzero(~keep)[:-1] if keep[-1] else np.flatnonzero(~keep[:-1])
+        self._counted_rows = (np.argsort(order)[self.counted] + self._drops_nan).tolist()
+
+    def __call__(self, offset: int, block: FloatArray, masks: BoolArray) -> _Part:
+        edges, has_tails = self._plan.edges, self._plan.keep[-1]
+        mark_below(block, self._edges, masks[self._drops_nan :])
+        counted = [int(np.count_nonzero(masks[row])) for row in self._counted_rows]
+        nans = int(np.count_nonzero(np.not_equal(block, block, out=masks[0]))) if self._drops_nan else 0
+        found = np.empty(0, np.intp)
+        if has_tails:
+            found = self._find(np.bitwise_xor.reduce(masks[: self._switches].view(np.uint8), initial=1).view(bool))
+        kept = block.take(found, mode="clip")
+        # Written so that a stray NaN falls into the tails too.
+        tails = ((kept < edges[0]) >= (kept < edges[-1])).nonzero()[0]
+        return _Part(counted, nans, kept, found.take(tails, mode="clip") + offset, kept.take(tails, mode="clip"))

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.groups import Groups
 from outlier_checks.engines.memory.large_sample import LargeSample, glance
-from outlier_checks.engines.memory.passes import BLOCK, blocks, over_spans, set_bits
+from outlier_checks.engines.memory.passes import Finder, mark_below, over_blocks
 from outlier_checks.engines.memory.sorted_sample import SortedSample
 from outlier_checks.engines.memory.values import working_values
 from outlier_checks.limits import Cuts, Limits
@@ -21,7 +22,8 @@ from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 LARGE = 150_000
 """From this many rows on, steering by a probe beats sorting."""
-_HUGE = 1 << 19
+
+Bits = NDArray[np.uint8]
 
 
 class MemoryColumn(Column):
@@ -67,9 +69,9 @@ class MemoryColumn(Column):
         kept = self.sample.known_outside(cuts.lower[0], cuts.upper[0]) if isinstance(self.sample, LargeSample) else None
         if kept is not None:
             return self.rows_at(*kept)
-        mask, pieces = self._search(cuts)
+        mask, bits, pieces = self._search(cuts)
         if self._groups is None and self._is_plain:
-            return _Unlisted(mask, pieces)
+            return _Unlisted(mask, bits, pieces)
         return replace(self.rows_at(mask.nonzero()[0], np.concatenate(pieces)), mask=mask)
 
     @property
@@ -86,46 +88,43 @@ class MemoryColumn(Column):
             counts = np.bincount(groups, minlength=len(self._groups.rows))
         return Flagged(counts, groups, values, values if self._is_plain else self._array.take(positions), positions)
 
-    def _search(self, cuts: Cuts) -> tuple[BoolArray, list[FloatArray]]:
-        """Which values are outside, and those values, in pieces."""
-        mask = np.empty(len(self._values), bool)
+    def _search(self, cuts: Cuts) -> tuple[BoolArray, list[Bits], list[FloatArray]]:
+        """Which values are outside and, block by block, the same as bits and those values."""
+        mask, find = np.empty(len(self._values), bool), Finder()
         low, high = self.sample.known_extremes() if isinstance(self.sample, LargeSample) else (-np.inf, np.inf)
         has_low, has_high = (low < cuts.lower).any(), (high > cuts.upper).any()
+        is_complete = isinstance(self.sample, LargeSample) and not self.missing[0]
 
-        def search(start: int, stop: int) -> list[FloatArray]:
-            pieces: list[FloatArray] = []
-            scratch, room, share = np.empty(min(BLOCK, stop - start), bool), np.empty(0), 0.0
-            for offset, block in blocks(self._values, start, stop):
-                rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
-                if self._groups is not None:
-                    lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
-                outside = np.less(block, lower, out=mask[rows]) if has_low else np.greater(block, upper, out=mask[rows])
-                if has_low and has_high:
-                    outside |= np.greater(block, upper, out=scratch[: len(block)])
-                found = set_bits(np.packbits(outside)) if 0.02 < share < 0.1 else outside.nonzero()[0]
-                share = len(found) / len(block)
-                if len(found) > len(room):
-                    # NumPy asks for huge pages from 4 MB on, which spares thousands of page faults.
-                    room = np.empty(_HUGE if _HUGE // 50 < len(found) < _HUGE else len(found))
-                pieces.append(block.take(found, out=room[: len(found)], mode="clip"))
-                room = room[len(found) :]
-            return pieces
+        def search(offset: int, block: FloatArray, scratch: BoolArray) -> tuple[Bits, FloatArray]:
+            rows, lower, upper = slice(offset, offset + len(block)), cuts.lower, cuts.upper
+            if self._groups is not None:
+                lower, upper = (cut.take(self._groups.codes[rows], mode="clip") for cut in (lower, upper))
+            if not (has_low and has_high):
+                np.less(block, lower, out=mask[rows]) if has_low else np.greater(block, upper, out=mask[rows])
+            elif is_complete:
+                # One sweep instead of two, but it would take NaN for a high value.
+                mark_below(block, np.append(lower, np.nextafter(upper, np.inf)), scratch)
+                np.greater_equal(scratch[0], scratch[1], out=mask[rows])
+            else:
+                np.logical_or(np.less(block, lower, scratch[0]), np.greater(block, upper, scratch[1]), out=mask[rows])
+            return np.packbits(mask[rows]), block.take(find(mask[rows]), mode="clip")
 
-        return mask, [np.empty(0), *(piece for span in over_spans(len(mask), search) for piece in span)]
+        found = [(np.empty(0, np.uint8), np.empty(0)), *over_blocks(self._values, search, masks=2)]
+        return mask, [bits for bits, _ in found], [values for _, values in found]
 
 
 class _Unlisted(Flagged):
     """Outliers that are listed only on demand, since a caller may want just their count or mask."""
 
-    def __init__(self, mask: BoolArray, pieces: list[FloatArray]) -> None:
+    def __init__(self, mask: BoolArray, bits: list[Bits], pieces: list[FloatArray]) -> None:
         counts = np.array([sum(map(len, pieces))])
         groups = np.broadcast_to(np.intp(0), counts[0])
         # The mask goes to the caller, who may change it.
-        vars(self).update(mask=mask, counts=counts, groups=groups, _bits=np.packbits(mask), _pieces=pieces)
+        vars(self).update(mask=mask, counts=counts, groups=groups, _bits=bits, _pieces=pieces)
 
     @cached_property
     def positions(self) -> IntArray:
-        return np.unpackbits(vars(self)["_bits"]).view(bool).nonzero()[0]
+        return np.unpackbits(np.concatenate(vars(self)["_bits"])).view(bool).nonzero()[0]
 
     @cached_property
     def values(self) -> FloatArray:

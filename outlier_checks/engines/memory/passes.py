@@ -1,63 +1,82 @@
 """Passes over a large array: in blocks that stay in cache, spread over cores. NumPy releases the GIL in each call."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from outlier_checks.units import FloatArray, IntArray
+from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 BLOCK = 3 << 17
 """Values per step: few enough to stay in the shared cache, enough that threads seldom wait for the GIL."""
+_TILE = 8192
+"""Values that stay in a core's own cache."""
 _MIN_PER_THREAD = 600_000
 _MAX_THREADS = 8
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_SPARSE, _CROWDED = 0.02, 0.1
+"""Between these shares of true entries, first skipping eight false ones at a time beats NumPy's own search."""
 
 T = TypeVar("T")
 
 
 def over_spans(length: int, work: Callable[[int, int], T]) -> list[T]:
-    """Run `work(start, stop)` on consecutive parts of `range(length)` and return the results in order.
+    """Run `work(start, stop)` on one consecutive part of `range(length)` per thread; the results are in order."""
+    count = _thread_count(length)
+    return _in_threads(count, lambda part: work(length * part // count, length * (part + 1) // count))
 
-    Threads live for one call only, so a forked worker inherits none.
+
+def over_blocks(values: NDArray[Any], step: Callable[[int, FloatArray, BoolArray], T], masks: int = 0) -> list[T]:
+    """Run `step(offset, block, scratch)` on each block, as contiguous float64; the results are in order.
+
+    `scratch` has `masks` rows of the block's length. It and the block are valid only during the step.
     """
-    count = max(1, min(_CORES, _MAX_THREADS, length // _MIN_PER_THREAD))
-    first, *others = pairwise(length * part // count for part in range(count + 1))
+    offsets, results = iter(range(0, len(values), BLOCK)), {}
+    is_direct, width = values.dtype == np.float64 and values.flags.c_contiguous, min(BLOCK, len(values))
 
-    def quietly(start: int, stop: int) -> T:
-        with np.errstate(all="ignore"):
-            return work(start, stop)
+    def take_turns(_: int) -> None:
+        buffer, scratch = np.empty(0 if is_direct else width), np.empty((masks, width), bool)
+        # The threads share one iterator, so that a slow core holds nobody up.
+        for offset in offsets:
+            block = values[offset : offset + BLOCK]
+            if not is_direct:
+                buffer[: len(block)] = block
+                block = buffer[: len(block)]
+            results[offset] = step(offset, block, scratch[:, : len(block)])
 
-    if not others:
-        return [quietly(*first)]
-    with ThreadPoolExecutor(len(others)) as pool:
-        futures = [pool.submit(quietly, *span) for span in others]
-        return [quietly(*first), *(future.result() for future in futures)]
-
-
-def blocks(values: NDArray[Any], start: int, stop: int) -> Iterator[tuple[int, FloatArray]]:
-    """Each block's offset and its values as contiguous float64, valid until the next block."""
-    direct = values.dtype == np.float64 and values.flags.c_contiguous
-    buffer = np.empty(0 if direct else min(BLOCK, stop - start))
-    for offset in range(start, stop, BLOCK):
-        block = values[offset : min(offset + BLOCK, stop)]
-        if not direct:
-            buffer[: len(block)] = block
-            block = buffer[: len(block)]
-        yield offset, block
+    _in_threads(_thread_count(len(values)), take_turns)
+    return [results[offset] for offset in sorted(results)]
 
 
-def set_bits(packed: NDArray[np.uint8]) -> IntArray:
-    """The positions of the set bits. Skipping the empty bytes first beats NumPy's search where a few are set."""
-    busy = (packed != 0).nonzero()[0]
-    bits = np.unpackbits(packed.take(busy)).view(bool).nonzero()[0]
+def mark_below(block: FloatArray, edges: FloatArray, masks: BoolArray) -> None:
+    """Row i of `masks` becomes `block < edges[i]`. Each tile meets all the edges before the next one is read."""
+    tile = len(block) if len(block) % _TILE else _TILE
+    rows = masks.reshape(len(edges), -1, tile).swapaxes(0, 1)
+    np.less(block.reshape(-1, 1, tile), edges[:, None], out=rows, order="C")
+
+
+class Finder:
+    """Finds the true entries of one block's mask after another, in the way that suits how many the last one had."""
+
+    _share = 0.0
+
+    def __call__(self, mask: BoolArray) -> IntArray:
+        by_words = _SPARSE < self._share < _CROWDED and not len(mask) % 8
+        found = _find_by_words(mask.view(np.uint64)) if by_words else mask.nonzero()[0]
+        self._share = len(found) / len(mask)
+        return found
+
+
+def _find_by_words(words: NDArray[np.uint64]) -> IntArray:
+    busy = (words != 0).nonzero()[0]
+    found = words.take(busy, mode="clip").view(bool).nonzero()[0]
     busy <<= 3
-    positions = busy.take(bits >> 3, mode="clip")
-    positions += bits & 7
+    positions = busy.take(found >> 3, mode="clip")
+    found &= 7
+    positions += found
     return positions
 
 
@@ -65,3 +84,21 @@ def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
     """The minimum and maximum of an array that is not empty."""
     ends = over_spans(len(values), lambda start, stop: (values[start:stop].min(), values[start:stop].max()))
     return min(low for low, _ in ends), max(high for _, high in ends)
+
+
+def _thread_count(length: int) -> int:
+    return max(1, min(_CORES, _MAX_THREADS, length // _MIN_PER_THREAD))
+
+
+def _in_threads(count: int, work: Callable[[int], T]) -> list[T]:
+    """`work(0)`, `work(1)` and so on. Threads live for one call only, so a forked worker inherits none."""
+
+    def quietly(number: int) -> T:
+        with np.errstate(all="ignore"):
+            return work(number)
+
+    if count == 1:
+        return [quietly(0)]
+    with ThreadPoolExecutor(count - 1) as pool:
+        futures = [pool.submit(quietly, number) for number in range(1, count)]
+        return [quietly(0), *(future.result() for future in futures)]

@@ -1,11 +1,9 @@
-"""One pass over a large column for its counts, sum and sum of squares."""
+"""The counts, sum and sum of squares of a large column, block by block."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from outlier_checks.engines.memory.passes import blocks, over_spans
 from outlier_checks.units import FloatArray
 
 _WIDTH = 512
@@ -21,31 +19,27 @@ class Sums(NamedTuple):
     missing: int
     infinite: int
 
+    @classmethod
+    def of(cls, block: FloatArray, pivot: float, within: tuple[float, float] | None = None) -> "Sums":
+        """The sums of value - pivot, after moving each value that is not `within` to its nearer end."""
+        shifted = block if within is None else block.clip(*within)
+        shifted = shifted - pivot if pivot else shifted
+        total, squares = _dots(shifted)
+        if np.isfinite(squares) and (within is None or not np.isinf(block).any()):
+            return cls(total, squares, 0, 0)
+        strays = np.flatnonzero(~np.isfinite(block))
+        missing = int(np.count_nonzero(np.isnan(block[strays])))
+        shifted = shifted.copy() if shifted is block else shifted
+        shifted[strays] = 0
+        return cls(*_dots(shifted), missing, len(strays) - missing)
 
-def add_up(values: NDArray[Any], pivot: float, within: tuple[float, float] | None = None) -> Sums:
-    """The sums of value - pivot, after moving each value that is not `within` to its nearer end."""
-
-    def add_span(start: int, stop: int) -> FloatArray:
-        sums = np.zeros(4)
-        for _, block in blocks(values, start, stop):
-            shifted = block if within is None else block.clip(*within)
-            shifted = shifted - pivot if pivot else shifted
-            dots = _dots(shifted)
-            if not np.isfinite(dots[1]) or (within is not None and np.isinf(block).any()):
-                strays = np.flatnonzero(~np.isfinite(block))
-                missing = np.count_nonzero(np.isnan(block[strays]))
-                shifted = shifted.copy() if shifted is block else shifted
-                shifted[strays] = 0
-                dots = _dots(shifted)
-                sums[2:] += missing, len(strays) - missing
-            sums[:2] += dots
-        return sums
-
-    total, squares, missing, infinite = np.sum(over_spans(len(values), add_span), axis=0).tolist()
-    return Sums(total, squares, int(missing), int(infinite))
+    @classmethod
+    def joined(cls, parts: list["Sums"]) -> "Sums":
+        return cls(*map(sum, zip(*parts, strict=True)))
 
 
 def _dots(block: FloatArray) -> tuple[float, float]:
     whole = len(block) - len(block) % _WIDTH
     rows, rest = block[:whole].reshape(-1, 1, _WIDTH), block[whole:]
-    return (rows @ _ONES).sum() + rest.sum(), (rows @ rows.transpose(0, 2, 1)).sum() + rest @ rest
+    squares, total = (rows @ rows.transpose(0, 2, 1)).sum(), (rows @ _ONES).sum()
+    return (total + rest.sum(), squares + rest @ rest) if len(rest) else (total, squares)
