@@ -43,10 +43,9 @@ class _Measured(NamedTuple):
 
     @classmethod
     def at(cls, findings: Findings, center: FloatArray, indices: IntArray) -> "_Measured":
-        groups, limits = findings.flagged.groups[indices], findings.limits
-        offset = np.broadcast_to(findings.column.units.offset, len(center))[groups]
+        groups, limits, units = findings.flagged.groups[indices], findings.limits, findings.column.units
         parts = findings.flagged.values[indices], center[groups], limits.lower[groups], limits.upper[groups]
-        return cls(*(part + offset for part in parts))
+        return cls(*(parts if units.origin is None else (part + units.origin[groups].astype(float) for part in parts)))
 
     @property
     def fence(self) -> FloatArray:
@@ -54,7 +53,7 @@ class _Measured(NamedTuple):
 
     def would_pass(self, values: FloatArray) -> bool:
         """Whether nearly all of the outliers would be inside their fences with these values instead."""
-        return bool(np.mean((self.lower <= values) & (values <= self.upper)) >= 0.8)
+        return bool(np.count_nonzero((self.lower <= values) & (values <= self.upper)) >= 0.8 * len(values))
 
 
 def likely_cause(findings: Findings) -> str | None:
@@ -130,7 +129,8 @@ def _other_scale(findings: Findings, center: FloatArray, raw: Any, worst: _Measu
     outliers = _Measured.at(findings, center, np.arange(0, listed, math.ceil(listed / _SAMPLED)))
     # The far end of a long tail is many times the usual level too, but it starts right at the fence.
     past_fence = outliers.value / outliers.fence
-    if np.median(np.maximum(past_fence, 1 / past_fence)) < _NEAR or not (factor := _power_of_ten(outliers)):
+    are_far = 2 * np.count_nonzero((past_fence >= _NEAR) | (abs(past_fence) <= 1 / _NEAR)) >= len(past_fence)
+    if not (are_far and (factor := _power_of_ten(outliers))):
         return None
     return f"The flagged values are about {factor} the usual level: those rows may be in another unit."
 

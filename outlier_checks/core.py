@@ -131,7 +131,7 @@ def _run(table: Table, method: Method, name: Hashable, groupby: Names, exclude: 
         if not method.is_test:
             column.anticipate(method.limits)
         limits = method.limits(column.sample)
-        flagged = column.outside(limits.cuts())
+        flagged = column.outside(limits.cuts)
     size, missing, infinite = column.sample.size + column.infinite, column.missing, int(column.infinite.sum())
     column.release()
     return Detection(Findings(name, method, table, column, limits, flagged, size, missing, infinite))

@@ -56,7 +56,7 @@ class Findings:
     @cached_property
     def severity(self) -> FloatArray:
         if self.scored is None:
-            return self.limits.cuts().severity(self.flagged.values, self.flagged.groups)
+            return self.limits.cuts.severity(self.flagged.values, self.flagged.groups)
         return self.per_outlier(self.scored.scores.score, np.inf)
 
     @cached_property

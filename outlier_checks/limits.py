@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,7 @@ class Limits:
         lower, upper = self.fences or (self.lower, self.upper)
         return np.where(self.assessed, lower, -np.inf), np.where(self.assessed, upper, np.inf)
 
+    @cached_property
     def cuts(self) -> Cuts:
         lower = np.minimum(np.fmax(np.where(self.assessed, self.lower, -LARGEST), -LARGEST), LARGEST)
         upper = np.maximum(np.fmin(np.where(self.assessed, self.upper, LARGEST), LARGEST), -LARGEST)

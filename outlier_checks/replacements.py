@@ -53,7 +53,7 @@ def replacements(
 
     if new is not None and findings.method.name not in METHODS and action != "cap" and limits.center is not None:
         # Against a baseline most of a batch can be wrong, and then so are its own statistics.
-        cuts = limits.cuts()
+        cuts = limits.cuts
         new = np.where((cuts.lower[groups] <= new) & (new <= cuts.upper[groups]), new, limits.center[groups])
     present = ~np.isnan(old)
     if new is not None and not np.isfinite(new[present]).all():

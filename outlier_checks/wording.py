@@ -109,8 +109,9 @@ def _failure(findings: Findings) -> str:
 
     cases, labels = [], findings.labels(worst)
     for place, index in enumerate(worst):
-        asides = [group_name(findings, flagged.groups[index])] * is_grouped
-        asides += [why(findings, index, digits)] * (is_grouped or findings.explain is not None)
+        asides = [group_name(findings, flagged.groups[index])] if is_grouped else []
+        if is_grouped or findings.explain is not None:
+            asides.append(why(findings, index, digits))
         where = row_name(findings, index) if labels is None else f"row {show(labels[place])}"
         case = show(values[place], max(digits, _VALUE_DIGITS)) + (f" at {where}" if where else "")
         if len(findings.names) > 1:  # no one value stands for the row
@@ -132,7 +133,7 @@ def _finding(findings: Findings, count: int, digits: int) -> str:
     if findings.column.keys is not None:
         return f"outside {'its' if count == 1 else 'their'} group's fences"
     flagged, (lower, upper) = findings.flagged, (fence[0] for fence in findings.limits.shown())
-    below = np.count_nonzero(flagged.values < findings.limits.cuts().lower) if flagged.below is None else flagged.below
+    below = np.count_nonzero(flagged.values < findings.limits.cuts.lower) if flagged.below is None else flagged.below
     low, high = _fences(findings, lower, upper, 0)
     if below == 0 or low is None:
         return f"above {show(high, digits)}"

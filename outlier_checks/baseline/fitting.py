@@ -33,7 +33,7 @@ _FEWEST_FOR_COUNTER = 2 * PERIODS
 def freeze(method: ColumnMethod, sample: Sample) -> Profile:
     """The method's fences on the history, for the groups where it has any."""
     limits = method.limits(sample)
-    cuts = limits.cuts()
+    cuts = limits.cuts
     center = cuts.lower / 2 + cuts.upper / 2 if limits.center is None else limits.center
     numbers = np.column_stack([cuts.lower, np.clip(center, cuts.lower, cuts.upper), cuts.upper])
     numbers = np.where(abs(numbers) == LARGEST, np.inf * numbers, numbers)
@@ -118,7 +118,7 @@ def _cleaned(profile: Profile) -> Profile:
 
 def _trusted_ranks(sample: Sample) -> tuple[IntArray, IntArray]:
     """The first rank and the number of the values that are left without the rare ones that Auto flags."""
-    cuts = Auto().limits(sample).cuts()
+    cuts = Auto().limits(sample).cuts
     below, not_above = sample.count_below(np.column_stack([cuts.lower, np.nextafter(cuts.upper, np.inf)])).T
     errors = np.array([below, sample.size - not_above])
     errors[errors > _MOST_ERRORS * sample.size] = 0

@@ -79,7 +79,7 @@ class Canvas:
             return np.column_stack([across.scale.position(x[indices]), height])
 
         self._points = shares(drawn)
-        lower = self.findings.limits.cuts().lower
+        lower = self.findings.limits.cuts.lower
         # Outliers that are close together share the worst one's label.
         for index, (left, bottom) in zip(worst, shares(worst).tolist(), strict=True):
             if all(math.dist((left, bottom), (label.x, label.y)) > 0.025 for label in self._labels):

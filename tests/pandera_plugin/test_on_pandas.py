@@ -180,3 +180,10 @@ def test_a_column_that_would_be_treated_repeatedly_is_refused():
     column = pa.Column(float, parsers=treat_outliers(oc.IQR(), "null"), drop_invalid_rows=True)
     with pytest.raises(pa.errors.SchemaDefinitionError, match="several times"):
         pa.DataFrameSchema({"x": column}).validate(pd.DataFrame({"x": [*B, 90.0]}), lazy=True)
+
+
+@pytest.mark.parametrize("schema", [on_x(no_iqr_outliers()), pa.DataFrameSchema(checks=no_iqr_outliers(columns="x"))])
+def test_a_row_without_a_label_is_still_a_failure_case(schema):
+    ((label, value),) = cases(schema, FRAME.rename(index={"b": np.nan}))
+    assert pd.isna(label)
+    assert value == 1003

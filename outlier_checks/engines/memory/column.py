@@ -56,7 +56,7 @@ class MemoryColumn(Column):
 
     def anticipate(self, judge: Callable[[Sample], Limits]) -> None:
         if isinstance(self.sample, LargeSample):
-            self.sample.guess_cuts = lambda probe: judge(probe).cuts()
+            self.sample.guess_cuts = lambda probe: judge(probe).cuts
 
     def release(self) -> None:
         self._sample = None

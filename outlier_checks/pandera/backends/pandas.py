@@ -10,8 +10,8 @@ from pandera.backends.pandas import base as host
 from pandera.backends.pandas.array import ArraySchemaBackend
 
 from outlier_checks.detection import Detection, any_outlier
+from outlier_checks.pandera.backends import repairs
 from outlier_checks.pandera.backends.base import Backend, Failure
-from outlier_checks.pandera.backends.repairs import refuse_repeated_treatment, repair_dropping, repair_messages
 from outlier_checks.units import BoolArray
 
 
@@ -22,10 +22,12 @@ class PandasBackend(Backend):
     def failed(self, failure: Failure) -> CheckResult:
         valid = any_outlier(failure.detections, len(self.data))
         output = failure.attached_to(pd.Series(np.logical_not(valid, out=valid), index=self.data.index, copy=False))
-        if not failure.detections:
-            return CheckResult(output, False, self.data, None)
+        cases = failure.attached_to(self._all_cases(failure)) if failure.detections else None
+        return CheckResult(output, False, self.data, cases)
+
+    def _all_cases(self, failure: Failure) -> pd.Series | pd.DataFrame:
         if failure.column is not None or isinstance(self.data, pd.Series):
-            return CheckResult(output, False, self.data, self._cases(failure.detections[0], failure.limit))
+            return self._cases(failure.detections[0], failure.limit)
         # One case per outlier, not one per cell of its row.
         frames = []
         for found in failure.detections:
@@ -34,7 +36,7 @@ class PandasBackend(Backend):
             frames.append(
                 pd.DataFrame({"column": [name] * len(cases), "index": cases.index, "failure_case": cases.array})
             )
-        return CheckResult(output, False, self.data, pd.concat(frames, ignore_index=True)[: failure.limit])
+        return pd.concat(frames, ignore_index=True)[: failure.limit]
 
     def _cases(self, detection: Detection, limit: int | None) -> pd.Series:
         """All outliers in row order, or the worst `limit`."""
@@ -69,6 +71,13 @@ def _drop(data: Any, failures: list[Failure], drop_others: Callable[[Any], Any])
     return None if dropped is None else drop_others(data[~dropped])
 
 
-repair_dropping(host.PandasSchemaBackend, _drop)
-repair_messages(host)
-refuse_repeated_treatment(ArraySchemaBackend)
+def _as_frame(cases: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    if isinstance(cases, pd.DataFrame):
+        return cases.copy(deep=False)
+    return pd.DataFrame({"index": cases.index.array, "failure_case": cases.array}, copy=False)
+
+
+repairs.repair_dropping(host.PandasSchemaBackend, _drop)
+repairs.repair_messages(host)
+repairs.repair_cases(host, _as_frame)
+repairs.refuse_repeated_treatment(ArraySchemaBackend)

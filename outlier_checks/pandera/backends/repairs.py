@@ -3,6 +3,7 @@
 - `drop_invalid_rows` drops by index label on pandas, keeps the wrong rows or drops none elsewhere, and passes the
   data if a check crashed.
 - The message lists every failure case, however many there are.
+- A failure case is left out if its row's label is missing.
 - A pandas Column that drops rows parses its own output again and again.
 """
 
@@ -25,6 +26,10 @@ def _is_ours(check: Any) -> bool:
     return any(base.__module__ == "outlier_checks.pandera.check" for base in type(check).__mro__)
 
 
+def _failure_of(output: Any) -> Failure | None:
+    return getattr(output, "__dict__", {}).get("outlier_failure")
+
+
 def repair_dropping(backend: Any, drop: Drop, native: Callable[[Any], Any] = lambda data: data) -> None:
     original = backend.drop_invalid_rows
 
@@ -39,7 +44,7 @@ def repair_dropping(backend: Any, drop: Drop, native: Callable[[Any], Any] = lam
         def drop_others(data: Any) -> Any:
             return original(self, data, others) if others.schema_errors else data
 
-        failures: list[Any] = [getattr(error.check_output, "__dict__", {}).get("outlier_failure") for error in ours]
+        failures: list[Any] = [_failure_of(error.check_output) for error in ours]
         curable = all(failure is not None and failure.curable for failure in failures)
         kept = drop(check_obj, failures, drop_others) if curable else None
         if kept is None:
@@ -60,6 +65,16 @@ def repair_messages(module: ModuleType) -> None:
         return f"{type(schema).__name__}{name} failed validator number {check_index} ({check.name}): {check.error}"
 
     module.format_vectorized_error_message = format_message  # type: ignore[attr-defined]
+
+
+def repair_cases(module: ModuleType, reshape: Callable[[Any], Any]) -> None:
+    original = module.reshape_failure_cases
+
+    @wraps(original)
+    def reshape_failure_cases(failure_cases: Any, *arguments: Any, **options: Any) -> Any:
+        return reshape(failure_cases) if _failure_of(failure_cases) else original(failure_cases, *arguments, **options)
+
+    module.reshape_failure_cases = reshape_failure_cases  # type: ignore[attr-defined]
 
 
 def refuse_repeated_treatment(backend: Any) -> None:
