@@ -16,6 +16,7 @@ from outlier_checks.parameters import Code, column_names, excluded_codes
 from outlier_checks.policy import IfNotAssessed, Policy
 from outlier_checks.report import Report
 from outlier_checks.row_scoring import score_rows
+from outlier_checks.side_by_side import judge_side_by_side
 from outlier_checks.table import Names, Table
 
 Columns = Hashable | Sequence[Hashable]
@@ -78,9 +79,9 @@ def scan(
         found = ", ".join(f"{name!r} is {holds}" for name, holds in list(skipped.items())[:10])
         raise DataError("there is no column of numbers, dates or durations to check" + (f": {found}" if found else ""))
     table.prepare((*names, *keys))
-    return Report(
-        {name: _run(table, method, name, keys, codes) for name in names}, skipped, filter(table.hides_numbers, skipped)
-    )
+    judged = {} if keys else judge_side_by_side(table, method, names, codes)
+    detections = {name: judged.get(name) or _run(table, method, name, keys, codes) for name in names}
+    return Report(detections, skipped, filter(table.hides_numbers, skipped))
 
 
 def assert_no_outliers(

@@ -60,6 +60,21 @@ class Limits:
         """Limits without fences, for a method that scores rows."""
         return cls(assessed, reason, np.full(len(assessed), -np.inf), np.full(len(assessed), np.inf), **evidence)
 
+    def of_group(self, group: int) -> "Limits":
+        """One group's limits, as if it had been judged alone."""
+        only = slice(group, group + 1)
+        arrays: list[Mapping[str, Any]] = [self.levels, self.figures, self.notes]
+        return Limits(
+            self.assessed[only],
+            self.reason,
+            self.lower[only],
+            self.upper[only],
+            None if self.center is None else self.center[only],
+            self.fences and (self.fences[0][only], self.fences[1][only]),
+            self.finding,
+            *({name: array[only] for name, array in named.items()} for named in arrays),
+        )
+
     def shown(self) -> tuple[FloatArray, FloatArray]:
         """The fences to report; infinite where there is none."""
         lower, upper = self.fences or (self.lower, self.upper)

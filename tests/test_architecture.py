@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "outlier_checks"
 LAYERS = [
     {"errors", "parameters", "units", "sample", "limits", "table", "formatting"},
     {"methods", "engines"},
-    {"findings", "causes", "wording", "detection", "report", "policy", "row_scoring", "core"},
+    {"findings", "causes", "wording", "detection", "report", "policy", "row_scoring", "side_by_side", "core"},
     {"baseline", "backtesting", "stored_baseline", "treatment", "replacements"},
     {"plots", "reporting"},
     {"pandera", "gx", "cli", "__main__"},

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
+from numpy.polynomial import Chebyshev
 
 from outlier_checks.errors import DataError
 from outlier_checks.methods.significance import Evidence, SignificanceTest
@@ -16,7 +17,10 @@ from outlier_checks.units import FloatArray, IntArray
 Ratio = Literal["auto", "r10", "r11", "r21", "r22"]
 
 MAX_SIZE = 200
-_CHUNK = 64
+_LEAST_REST = 1e-9
+"""Nearer to a ratio of 1, rounding would swamp the difference of two normal probabilities."""
+_DEGREE, _SMOOTH_UP_TO = 63, 50
+"""For more ratios than this degree, from samples up to this size, a polynomial gives the integral to nine digits."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,19 @@ class Dixon(SignificanceTest):
 
 
 def one_sided_pvalue(ratios: FloatArray, size: int, neighbour: int, trimmed: int) -> FloatArray:
-    """The chance that the ratio of a normal sample exceeds each of `ratios`.
+    """The chance that the ratio of a normal sample exceeds each of `ratios`."""
+    distinct, inverse = np.unique(ratios, return_inverse=True)
+    log_factor = partial(_log_factor, size=size, neighbour=neighbour, trimmed=trimmed)
+    if len(distinct) > _DEGREE and size <= _SMOOTH_UP_TO:
+        logs = Chebyshev.interpolate(log_factor, _DEGREE, domain=[0, 1])(distinct)
+    else:
+        logs = np.concatenate([log_factor(part) for part in np.array_split(distinct, len(distinct) // _DEGREE + 1)])
+    pvalues = np.exp(logs + (size - trimmed - neighbour - 1) * np.log1p(-distinct))
+    return np.where(ratios <= 0, 1.0, np.where(ratios < 1, pvalues[inverse], 0.0))
+
+
+def _log_factor(ratios: FloatArray, size: int, neighbour: int, trimmed: int) -> FloatArray:
+    """The log of the p-value without the power of 1 - r by which it vanishes. What is left is smooth up to r = 1.
 
     Given the two ends of the range, the ratio exceeds r when fewer than `neighbour` of the values between them
     lie within r ranges of the extreme one. That binomial chance is integrated over both ends.
@@ -83,14 +99,13 @@ def one_sided_pvalue(ratios: FloatArray, size: int, neighbour: int, trimmed: int
     between = size - trimmed - 2
     below_start, below_end = ndtr(start), ndtr(start + width)
     weights = area * below_start**trimmed * (size * (size - 1) * math.comb(size - 2, trimmed))
-    distinct, inverse = np.unique(ratios, return_inverse=True)
-    pvalues = np.empty(len(distinct))
-    for first in range(0, len(distinct), _CHUNK):
-        below_gap = ndtr(start + width * (1 - distinct[first : first + _CHUNK, None]))
-        clear, inside = below_gap - below_start, below_end - below_gap
-        chance = clear ** (between - 1) * (clear + (neighbour - 1) * between * inside)
-        pvalues[first : first + _CHUNK] = (chance * weights).sum(axis=1)
-    return np.where(ratios > 0, pvalues[inverse], 1.0)
+    rest = np.maximum(1 - ratios[:, None], _LEAST_REST)
+    below_gap = ndtr(start + width * rest)
+    clear, inside = below_gap - below_start, below_end - below_gap
+    chance = (clear / rest) ** (between - neighbour + 1)
+    if neighbour == 2:
+        chance *= clear + between * inside
+    return np.log((chance * weights).sum(axis=1))
 
 
 @cache

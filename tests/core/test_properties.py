@@ -145,6 +145,18 @@ def test_groups_equal_one_by_one(values, count):
                 assert (row.status, together.mask[keys == row.g].tolist()) == (alone.status, alone.mask.tolist())
 
 
+@seeded(20)
+@given(st.sampled_from([2, 4, 9, 300]).flatmap(lambda n: st.lists(columns(st.just(n)), min_size=3, max_size=6)))
+def test_a_scan_equals_column_by_column(arrays):
+    frame = pd.DataFrame(dict(enumerate(arrays))).assign(empty=np.nan, huge=2**60 + np.arange(len(arrays[0])) ** 4)
+    frame["day"] = pd.date_range("2024-01-01", periods=len(frame))
+    for method in [oc.Auto(), *RULES, oc.Grubbs()]:
+        for name, found in oc.scan(frame, method, exclude=[-999]).items():
+            alone = oc.detect(frame, method, column=name, exclude=[-999])
+            assert found.to_dict() == alone.to_dict()
+            assert np.array_equal(found.mask, alone.mask)
+
+
 @pytest.mark.parametrize("groups", [3, 40_000])
 def test_many_rows_in_groups_equal_pandas(groups):
     rng = np.random.default_rng(0)

@@ -1,6 +1,7 @@
 """Results against R and published tables."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -61,6 +62,17 @@ def test_dixon_picks_its_ratio_by_size(n, ratio):
     neighbour, trimmed = int(ratio[1]), int(ratio[2])
     expected = (x[-1] - x[-1 - neighbour]) / (x[-1] - x[trimmed])
     assert oc.detect(x, oc.Dixon()).statistic == pytest.approx(expected)
+
+
+def test_dixon_in_many_groups_matches_the_closed_form():
+    ratios = np.random.default_rng(0).uniform(0.99, 1, 100)
+    frame = pd.DataFrame(
+        {"x": np.column_stack([ratios * 0, 1 - ratios, ratios * 0 + 1]).ravel(), "g": np.arange(300) // 3}
+    )
+    exact = 0.5 - 3 / np.pi * np.arctan((2 * ratios.max() - 1) / np.sqrt(3))
+    assert oc.detect(frame, oc.Dixon(side="upper"), column="x", groupby="g").pvalue == pytest.approx(
+        100 * exact, rel=1e-7
+    )
 
 
 def test_dixon_refuses_a_large_sample():

@@ -55,6 +55,7 @@ class Census:
     """The outcome of a Plan. Ranks count every value that is not NaN, infinities included.
 
     Attributes:
+        kept: The values kept, in no set order.
         below: The number of values below each edge.
     """
 
@@ -62,15 +63,15 @@ class Census:
         self.plan, counter = plan, _Counter(plan)
         counted, nans, kept, positions, tails = zip(*over_blocks(values, counter, counter.masks), strict=True)
         self.tail_positions, self.tail_values = np.concatenate(positions), np.concatenate(tails)
-        self._kept = np.concatenate(kept)
+        self.kept = np.concatenate(kept)
         self.present = len(values) - sum(nans)
-        passed_over = self.present - len(self._kept)
+        passed_over = self.present - len(self.kept)
         if (is_nan := np.isnan(self.tail_values)).any():
             self.tail_positions, self.tail_values = self.tail_positions[~is_nan], self.tail_values[~is_nan]
             self.present -= int(is_nan.sum())
         # Each total is known at some edges, and stays as it was across the regions of the other kind.
         ends = zip(plan.edges, plan.keep, strict=False)
-        held = np.array([np.count_nonzero(self._kept < edge) if kept else 0 for edge, kept in ends])
+        held = np.array([np.count_nonzero(self.kept < edge) if kept else 0 for edge, kept in ends])
         held = np.maximum.accumulate(held)
         self._passed_over = np.zeros(len(plan.edges), np.intp)
         self._passed_over[counter.counted] = np.sum(counted, axis=0) - held[counter.counted]
@@ -93,7 +94,7 @@ class Census:
             from_top = np.where(regions[wanted] > 0, self.present, 0)
             found[wanted] = self.sorted_tails[ranks[wanted] - from_top]
         if (wanted := kept & ~is_tail).any():
-            found[wanted] = _select(self._kept, ranks[wanted] - self._passed_over[regions[wanted]])
+            found[wanted] = _select(self.kept, ranks[wanted] - self._passed_over[regions[wanted]])
         if (wanted := ~kept & ~is_tail).any():
             # A region one float wide holds copies of one value.
             start, end = edges[regions[wanted] - 1], edges[regions[wanted]]
@@ -109,7 +110,7 @@ class Census:
         # Put each counted region at its nearest. That is the answer unless the region reaches across it.
         order = np.argsort(nearest)
         places, skipped = nearest[order], np.concatenate([[0], np.cumsum(counts[regions][order])])
-        distances = self._kept - center
+        distances = self.kept - center
         np.abs(distances, out=distances)
         starts = np.array([np.count_nonzero(distances < place) for place in places], np.intp) + skipped[:-1]
         passed = np.searchsorted(starts + np.diff(skipped), ranks, side="right")

@@ -20,11 +20,17 @@ class Groups:
     Attributes:
         rows: The number of rows in each group.
         levels: Per key column: its distinct values, and which of them each group has.
+        are_slices: The groups follow each other in order, and are of one size.
     """
 
     codes: IntArray
     rows: IntArray
     levels: Mapping[Hashable, tuple[Any, IntArray]]
+    are_slices: bool = False
+
+    @classmethod
+    def slices(cls, count: int, size: int) -> "Groups":
+        return cls(np.repeat(np.arange(count), size), np.full(count, size), {}, are_slices=True)
 
     @cached_property
     def keys(self) -> pd.DataFrame:

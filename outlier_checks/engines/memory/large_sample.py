@@ -161,9 +161,18 @@ class LargeSample(Sample):
         witnesses = np.concatenate([census.tail_values, between[:256], between[::32], between[-256:]])
         gaps = SortedSample(self.name, self.units, witnesses).gaps(center, start, ratio)
         upward = gaps.outer > center
-        if np.where(upward, (gaps.outer >= high) & (center < high), (gaps.outer < low) & (center >= low)).all():
+        in_tails = np.where(upward, (gaps.outer >= high) & (center < high), (gaps.outer < low) & (center >= low))
+        if in_tails.all():
             return gaps
-        return self._sorted.gaps(center, start, ratio)
+        # Any true gap lies within one of these, so fetch the few values in each.
+        lows, highs = np.sort([gaps.inner[~in_tails], gaps.outer[~in_tails]], axis=0)
+        windows = [(-np.inf, low), (high, np.inf), *zip(np.nextafter(lows, np.inf), highs, strict=True)]
+        within = Census(self._values, Plan.covering(windows, [], census.plan.has_nan)).kept
+        within = within[(low <= within) & (within < high)]
+        gaps = SortedSample(self.name, self.units, np.concatenate([witnesses, within])).gaps(center, start, ratio)
+        upward = gaps.outer > center
+        below = self.count_below(np.where(upward, gaps.outer, np.nextafter(gaps.outer, np.inf))[None, :])[0]
+        return gaps._replace(beyond=np.where(upward, self.size - below, below))
 
     @property
     def _first(self) -> Census:

@@ -70,7 +70,7 @@ def sort_by_group(values: NDArray[Any], groups: Groups | None) -> tuple[FloatArr
         ordered, segments = values.astype(float), Segments(np.array([len(values)]), _ONLY_GROUP)
     else:
         segments = Segments(groups.rows, np.argsort(groups.rows, kind="stable"))
-        ordered = _gather(values, groups.codes, segments.sequence)
+        ordered = values.astype(float) if groups.are_slices else _gather(values, groups.codes, segments.sequence)
     segments.sort(ordered)
     return ordered, segments
 

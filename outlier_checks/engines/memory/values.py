@@ -70,7 +70,8 @@ def working_values(
         if origin.any():
             values, units = _less(values, origin, groups), Units(origin=origin)
     if missing is not None and missing.any():
-        values = np.where(missing, np.float64("nan"), values.astype(float, copy=False))
+        values = values.astype(float)
+        np.putmask(values, missing, np.nan)
     return values.astype(float) if values.dtype.kind == "O" else values, units
 
 
