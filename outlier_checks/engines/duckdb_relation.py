@@ -1,7 +1,9 @@
 """DuckDB relations. Queries run on the relation's own connection and leave nothing behind in it."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import and_
 from typing import Any, Self
@@ -10,18 +12,28 @@ import duckdb
 from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
+from outlier_checks.engines.remote.arrow import from_arrow, python_zone
+from outlier_checks.engines.remote.relation import (
+    BOOLEAN,
+    INTEGER,
+    TEXT,
+    ZONED,
+    Cast,
+    Expr,
+    Field,
+    Function,
+    WindowedRelation,
+)
 from outlier_checks.units import Kind
 
-_ZONED = "timestamp with time zone"
 _FIELDS = {
     **dict.fromkeys(("tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"), INTEGER),
     **dict.fromkeys(("ubigint", "hugeint", "uhugeint", "decimal", "null"), Field()),
-    **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", _ZONED), Field("datetime")),
+    **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"), Field("datetime")),
     **dict.fromkeys(("varchar", "enum", "blob", "uuid"), TEXT),
     "float": Field(storage="float32"),
     "double": Field(storage="float64"),
+    "timestamp with time zone": ZONED,
     "date": Field("date"),
     "interval": Field("duration"),
     "boolean": BOOLEAN,
@@ -32,13 +44,17 @@ _LOOKUP_TYPES = {"i": "BIGINT", "f": "DOUBLE"}
 
 class DuckDBRelation(WindowedRelation):
     def fields(self) -> dict[str, Field]:
-        types = zip(self.native.columns, self.native.types, strict=True)
-        return {name: _FIELDS.get(dtype.id, Field(unusable=f"of type {dtype}")) for name, dtype in types}
+        # DuckDB lets columns share a name, and reads the first whose letters match in either case.
+        copies = Counter(name.encode().lower() for name in self.native.columns)
+        return {
+            name: replace(
+                _FIELDS.get(dtype.id, Field(unusable=f"of type {dtype}")), copies=copies[name.encode().lower()]
+            )
+            for name, dtype in zip(self.native.columns, self.native.types, strict=True)
+        }
 
-    def zone(self, name: str) -> str | None:
-        if self._type(name) != _ZONED:
-            return None
-        return self._single_row().project("current_setting('TimeZone')").fetchall()[0][0]
+    def zone(self, name: str) -> str:
+        return python_zone(self._single_row().project("current_setting('TimeZone')").fetchall()[0][0])
 
     def microseconds(self, name: str, kind: Kind) -> Expr:
         if self._type(name) == "timestamp_ns":
@@ -52,6 +68,9 @@ class DuckDBRelation(WindowedRelation):
         if self._type(name) != "timestamp_ns":
             return None
         return (duckdb.FunctionExpression("epoch_ns", self.column(name)) % 1000 + 1000) % 1000
+
+    def spelled(self, name: str) -> Expr:
+        return super().spelled(name).collate("C")
 
     def column(self, name: str) -> Expr:
         return duckdb.SQLExpression(_quoted(name))

@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
+from outlier_checks.engines.remote.relation import (
+    BOOLEAN,
+    INTEGER,
+    TEXT,
+    ZONED,
+    Cast,
+    Expr,
+    Field,
+    Function,
+    WindowedRelation,
+)
 from outlier_checks.units import Kind
 
 _CASTS = {"float": "float64", "text": "string", "whole": "decimal(38, 0)"}
@@ -27,21 +37,18 @@ class IbisRelation(WindowedRelation):
     def fields(self) -> dict[str, Field]:
         return {name: _field(dtype) for name, dtype in self.native.schema().items()}
 
-    def zone(self, name: str) -> str | None:
+    def zone(self, name: str) -> str:
         return self.native.schema()[name].timezone
 
     def microseconds(self, name: str, kind: Kind) -> Expr:
         column, epoch = self.column(name), ibis.timestamp("1970-01-01 00:00:00")
-        if kind == "datetime" and self.zone(name):
+        if kind == "duration":
+            column = ibis.Deferred(epoch) + column
+        elif kind == "date":
+            column = column.cast("timestamp")
+        elif self.native.schema()[name].timezone:
             epoch = ibis.literal("1970-01-01 00:00:00+00:00").cast("timestamp('UTC')")
-        moment = (
-            ibis.Deferred(epoch) + column
-            if kind == "duration"
-            else column.cast("timestamp")
-            if kind == "date"
-            else column
-        )
-        return moment.delta(epoch, unit="microsecond")
+        return column.delta(epoch, unit="microsecond")
 
     def column(self, name: str) -> Expr:
         return ibis._[name]
@@ -92,6 +99,17 @@ class IbisRelation(WindowedRelation):
         return from_arrow(table.cast(pa.schema(types)))
 
 
+@ibis.udf.scalar.builtin(name="hex")
+def _hex(text: str) -> str:  # type: ignore[empty-body]
+    """DuckDB's function of that name."""
+
+
+class IbisDuckDBRelation(IbisRelation):
+    def spelled(self, name: str) -> Expr:
+        # ibis cannot set a collation, and most functions of text pass theirs on.
+        return _hex(super().spelled(name))
+
+
 class IbisSqliteRelation(IbisRelation):
     """SQLite has no decimals, and keeps time as text whose fractions its own functions round."""
 
@@ -101,12 +119,27 @@ class IbisSqliteRelation(IbisRelation):
         fraction = text.re_extract(r"\.\d+", 0).cast("float64").fill_null(0)
         return seconds * 1_000_000 + (fraction * 1_000_000).round()
 
+    def spelled(self, name: str) -> Expr:
+        # A cast would keep the column's collation, and only 15 digits of a float.
+        @ibis.udf.scalar.builtin(signature=((self.native.schema()[name],), "string"))
+        def quote(value: Any) -> Any: ...
+
+        return quote(self.column(name))
+
+    def literal(self, value: float | str | bool | None) -> Expr:
+        if not isinstance(value, float) or not math.isfinite(value) or (value.is_integer() and abs(value) < 2**53):
+            return super().literal(value)
+        # SQLite reads some decimals as a neighbouring float. A whole number times a power of two is exact.
+        exponent = max(math.frexp(value)[1] - 53, -1074)
+        return self.literal(math.ldexp(value, -exponent)) * self.literal(2.0) ** exponent
+
     def cast(self, value: Expr, to: Cast) -> Expr:
         return value.cast("int64") if to == "whole" else super().cast(value, to)
 
 
 def ibis_relation(data: Any) -> IbisRelation:
-    return (IbisSqliteRelation if data.get_backend().name == "sqlite" else IbisRelation)(data.as_table())
+    special = {"duckdb": IbisDuckDBRelation, "sqlite": IbisSqliteRelation}
+    return special.get(data.get_backend().name, IbisRelation)(data.as_table())
 
 
 def _field(dtype: Any) -> Field:
@@ -118,6 +151,8 @@ def _field(dtype: Any) -> Field:
         return INTEGER
     if dtype.is_numeric() or dtype.is_null():
         return Field()
+    if dtype.is_timestamp() and dtype.timezone:
+        return ZONED
     if dtype.is_timestamp() or dtype.is_date() or dtype.is_interval():
         return Field("datetime" if dtype.is_timestamp() else "date" if dtype.is_date() else "duration")
     return TEXT if dtype.is_string() or dtype.is_binary() or dtype.is_uuid() else Field(unusable=f"of type {dtype}")

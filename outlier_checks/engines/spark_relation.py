@@ -8,17 +8,28 @@ from numpy.typing import NDArray
 from pyspark.sql import Window, functions, types
 
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.engines.remote.arrow import from_arrow
-from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, WindowedRelation
+from outlier_checks.engines.remote.arrow import from_arrow, python_zone
+from outlier_checks.engines.remote.relation import (
+    BOOLEAN,
+    INTEGER,
+    TEXT,
+    ZONED,
+    Cast,
+    Expr,
+    Field,
+    Function,
+    WindowedRelation,
+)
 from outlier_checks.units import DAY, Kind
 
 _FIELDS: dict[type, Field] = {
     **dict.fromkeys((types.ByteType, types.ShortType, types.IntegerType, types.LongType), INTEGER),
     **dict.fromkeys((types.DecimalType, types.NullType), Field()),
-    **dict.fromkeys((types.TimestampType, types.TimestampNTZType), Field("datetime")),
     **dict.fromkeys((types.StringType, types.CharType, types.VarcharType, types.BinaryType), TEXT),
     types.FloatType: Field(storage="float32"),
     types.DoubleType: Field(storage="float64"),
+    types.TimestampType: ZONED,
+    types.TimestampNTZType: Field("datetime"),
     types.DateType: Field("date"),
     types.DayTimeIntervalType: Field("duration"),
     types.BooleanType: BOOLEAN,
@@ -33,8 +44,8 @@ class SparkRelation(WindowedRelation):
             for field in self.native.schema
         }
 
-    def zone(self, name: str) -> str | None:
-        return self._session_zone() if self._is(name, types.TimestampType) else None
+    def zone(self, name: str) -> str:
+        return python_zone(self.native.sparkSession.conf.get("spark.sql.session.timeZone"))
 
     def microseconds(self, name: str, kind: Kind) -> Expr:
         column = self.column(name)
@@ -95,11 +106,9 @@ class SparkRelation(WindowedRelation):
         table = self.native.toArrow()
         for place, field in enumerate(table.schema):
             if getattr(field.type, "tz", None):
-                table = table.set_column(place, field.name, table[place].cast(pa.timestamp("us", self._session_zone())))
+                shown = pa.timestamp("us", self.zone(field.name))
+                table = table.set_column(place, field.name, table[place].cast(shown))
         return from_arrow(table)
 
     def _is(self, name: str, dtype: type) -> bool:
         return isinstance(self.native.schema[name].dataType, dtype)
-
-    def _session_zone(self) -> str:
-        return self.native.sparkSession.conf.get("spark.sql.session.timeZone")

@@ -150,6 +150,8 @@ NUMBERS = [
     *each("float32", table(BASE, pa.float32()), IQR + Z, [1000]),
     *each("on_the_fence", table([*TWENTY, 31]), IQR, [], fences=BASE_FENCES),
     *each("two_values", table([0, 1] * 20), [oc.Grubbs()], [], pvalue=1),
+    # SQLite 3.40 reads this number's digits as the float next to it.
+    *each("hard_to_parse", table([98.3604880659909] * 20 + [1000]), IQR, [1000], fences=(98.3604880659909,) * 2),
     *each("mostly_zero", table([0.0] * 80 + TWENTY), IQR, TWENTY, fences=(0, 0)),
     *each("zero_heavy", table([0] * 16 + [3, 4, 5]), AUTO, []),
     *each("lognormal", table(np.random.default_rng(0).lognormal(size=1000)), AUTO, []),
@@ -181,6 +183,7 @@ GROUPS = [
         "nan_and_null_keys", table(TWO_GROUPS, g=[None, nan] * 5 + [0.0, -0.0] * 4 + [0.0]), IQR, [100], options=BY_G
     ),
     *each("only_null_keys", table(BASE, g=[None, nan] * 10 + [nan]), IQR, [1000], options=BY_G),
+    *each("close_keys", table(TWO_GROUPS, g=[0.3] * 10 + [0.1 + 0.2] * 9), IQR, [100], options=BY_G),
     *each("date_keys", table(TWO_GROUPS, g=_days(*[0] * 10, *[1] * 9)), IQR, [100], options=BY_G),
     *each(
         "two_keys",

@@ -1,15 +1,19 @@
 """A column in an engine: counts its outliers there, and brings back the worst."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outlier_checks.engines.remote.relation import Expr, Relation
+from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.engines.remote.far_dates import collect_with_far_dates
+from outlier_checks.engines.remote.relation import Expr, Field
 from outlier_checks.engines.remote.sample import RemoteSample
-from outlier_checks.engines.remote.scan import Scan, difference, numbers
+from outlier_checks.engines.remote.scan import CHANGED, Scan, difference, numbers
 from outlier_checks.engines.remote.source import Source
+from outlier_checks.errors import DataError
 from outlier_checks.limits import LARGEST, Cuts
 from outlier_checks.table import MAX_REMOTE_OUTLIERS, Column, Flagged
 from outlier_checks.units import IntArray
@@ -18,7 +22,7 @@ _SMALLEST = float(np.finfo(float).tiny)
 
 
 class RemoteColumn(Column):
-    def __init__(self, source: Source, carry: tuple[str, ...]) -> None:
+    def __init__(self, source: Source, carry: Mapping[str, Field]) -> None:
         self.name, self.units, self._source, self._carry = source.name, source.units, source, carry
         self._sample = RemoteSample(source)
 
@@ -43,7 +47,9 @@ class RemoteColumn(Column):
 
         scan = self._source.scan(lower=cuts.lower, upper=cuts.upper, log_scale=np.log(cuts.scale))
         scan = scan.where(_is_outside(scan))
-        worst = self._worst(scan).collect()
+        worst = self._worst(scan)
+        if not worst.height:
+            raise DataError(CHANGED)
         values = numbers(worst, "value")
         groups = np.zeros(worst.height, np.intp) if scan.group is None else numbers(worst, "group", np.intp)
         counts, below = np.bincount(groups, minlength=len(census.size)), int((values < cuts.lower[groups]).sum())
@@ -55,30 +61,24 @@ class RemoteColumn(Column):
             below = int(found["below"].sum())
         carried = pd.DataFrame({name: worst.array(f"carried{place}") for place, name in enumerate(self._carry)})
         raw = worst.array("raw")
-        if self._has_infinite_times:
+        if self.units.kind != "number" and np.isinf(values).any():
             raw = np.where(np.isinf(values), values.astype(object), np.fromiter(raw, object))
         return Flagged(counts, groups, values, raw, None, below, carried if self._carry else None, mark)
 
-    @property
-    def _has_infinite_times(self) -> bool:
-        """Python has no such dates, so they come back as the float."""
-        return self.units.kind != "number" and bool(self.infinite.any())
-
-    def _worst(self, scan: Scan) -> Relation:
+    def _worst(self, scan: Scan) -> MemoryTable:
         rows, value, given = scan.rows, scan.value, scan.given
         fence = rows.case([(value < given["lower"], given["lower"])], given["upper"])
         excess = rows.call("abs", difference(rows, value, fence))
         if scan.group is not None:
             # As a logarithm, because the ratio to the group's scale could overflow.
             excess = rows.call("ln", rows.call("greatest", excess, rows.literal(_SMALLEST))) - given["log_scale"]
-        is_finite, raw = rows.call("abs", value) <= rows.literal(LARGEST), rows.column(self._source.name)
-        if self._has_infinite_times:
-            raw = rows.case([(is_finite, raw)], rows.literal(None))
-        severity = rows.case([(is_finite, excess)], rows.literal(np.inf))
+        severity = rows.case([(rows.call("abs", value) <= rows.literal(LARGEST), excess)], rows.literal(np.inf))
         ranking = {"severity": severity, "value": value} | ({} if scan.group is None else {"group": scan.group})
-        carried = {f"carried{place}": rows.column(name) for place, name in enumerate(self._carry)}
-        chosen = rows.select(ranking | carried | {"raw": raw})
-        return chosen.largest(MAX_REMOTE_OUTLIERS, list(ranking))
+        carried = {f"carried{place}": name for place, name in enumerate(self._carry)}
+        own = {alias: rows.column(name) for alias, name in (carried | {"raw": self._source.name}).items()}
+        fields = {alias: self._carry[name] for alias, name in carried.items()} | {"raw": self._source.field}
+        chosen = rows.select(ranking | own).largest(MAX_REMOTE_OUTLIERS, list(ranking))
+        return collect_with_far_dates(chosen, dict.fromkeys(ranking) | fields)
 
     def _mark(self, cuts: Cuts, frame: Any, name: str) -> Any:
         original = self._source.relation.wrap(frame)

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from outlier_checks.engines.remote.relation import Expr
-from outlier_checks.engines.remote.scan import Scan, bucket, numbers
+from outlier_checks.engines.remote.scan import CHANGED, Scan, bucket, numbers
 from outlier_checks.errors import DataError
 from outlier_checks.units import FloatArray, IntArray
 
@@ -20,8 +20,6 @@ MAX_SORTED = 200_000
 """A piece with more values than this is split, not sorted."""
 RESOLUTION = 128.0
 """A split leaves pieces that are at most 1/128 as wide."""
-
-_CHANGED = "the data changed between two queries of one check. Check a snapshot, or cache the frame."
 
 
 class Pieces(NamedTuple):
@@ -109,7 +107,7 @@ class Ranking:
         rows = scan.rows.select({"cell": given["cell"], "value": scan.value})
         found = rows.where(rows.column("cell") >= 0).pick(labels[cell], positions - starts[first][cell]).collect()
         if found.height != len(positions):
-            raise DataError(_CHANGED)
+            raise DataError(CHANGED)
         return numbers(found, "value")[np.argsort(numbers(found, "entry"))]
 
     def _within(self, cells: Pieces, **figures: FloatArray) -> tuple[Scan, IntArray, dict[str, Expr]]:
@@ -137,7 +135,7 @@ def _fitted(parts: Pieces, sizes: IntArray) -> Pieces:
     """Scales the parts to their parents' sizes, so that rows added to a live table since the count do no harm."""
     found = np.bincount(parts.group, parts.size, len(sizes))
     if not found.all():
-        raise DataError(_CHANGED)
+        raise DataError(CHANGED)
     reached = np.cumsum(parts.size) - (np.cumsum(found) - found)[parts.group]
     ends = np.rint(reached * (sizes / found)[parts.group]).astype(np.intp) + (np.cumsum(sizes) - sizes)[parts.group]
     size = np.diff(ends, prepend=0)

@@ -27,15 +27,19 @@ class Field:
         unusable: What it is, such as "text", if not numbers, dates or durations.
         storage: "exact" for integers, decimals and time, which may have more digits than float64.
         fits_int64: Such a column is quicker to group by.
+        copies: How many columns answer to its name.
     """
 
     kind: Kind = "number"
     storage: Literal["float32", "float64", "exact"] = "exact"
     unusable: str | None = None
     fits_int64: bool = False
+    is_zoned: bool = False
+    copies: int = 1
 
 
 TEXT, BOOLEAN, INTEGER = Field(unusable="text"), Field(unusable="boolean"), Field(fits_int64=True)
+ZONED = Field("datetime", is_zoned=True)
 
 
 class Relation(ABC):
@@ -52,8 +56,8 @@ class Relation(ABC):
     def fields(self) -> dict[str, Field]: ...
 
     @abstractmethod
-    def zone(self, name: str) -> str | None:
-        """The time zone in which a datetime column is shown, if it has one."""
+    def zone(self, name: str) -> str:
+        """The time zone in which a zoned column is shown."""
 
     @abstractmethod
     def microseconds(self, name: str, kind: Kind) -> Expr:
@@ -63,8 +67,12 @@ class Relation(ABC):
         """What `microseconds` leaves over, if the column can be that fine."""
         return None
 
+    def as_float(self, name: str) -> Expr:
+        """A column of numbers as the nearest float64."""
+        return self.cast(self.column(name), "float")
+
     def spelled(self, name: str) -> Expr:
-        """A column as text that differs wherever its values do."""
+        """A column as text that differs wherever its values do, even if its collation ignores case or accents."""
         return self.cast(self.column(name), "text")
 
     @abstractmethod

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from outlier_checks.engines.remote.ranking import Pieces, Ranking
-from outlier_checks.engines.remote.relation import Expr
-from outlier_checks.engines.remote.scan import Scan, bucket, difference
+from outlier_checks.engines.remote.relation import Expr, Function
+from outlier_checks.engines.remote.scan import CHANGED, Scan, bucket, difference
 from outlier_checks.engines.remote.source import Source
+from outlier_checks.errors import DataError
 from outlier_checks.limits import LARGEST
 from outlier_checks.sample import Gaps, Moments, Sample
-from outlier_checks.units import FloatArray, IntArray
+from outlier_checks.units import BoolArray, FloatArray, IntArray
 
 _NEGLIGIBLE = 1e-100
 """A share of the range below which a value counts as 0, so that no square underflows."""
@@ -46,15 +47,14 @@ class RemoteSample(Sample):
             return Moments(low, low * 0)
         center = np.clip(0, low, high)
         scan, deviation, unit = self._deviations(center, low, high)
-        found = scan.summarise({"d": deviation}, n=("count", "d"), mean=("avg", "d"), variance=("var_pop", "d"))
-        n, mean, variance = (self._per_group(found, name) for name in ("n", "mean", "variance"))
+        varies = low < high
+        n, mean, variance = self._measure(scan, deviation, varies, "avg", "var_pop")
         # Trimmed values that tie with an end of the kept range were read too. Take them out again.
         for end, tail in zip((low, high), tails, strict=True):
             ties = ((tail == end[:, None]) & (np.arange(tail.shape[1]) < cut[:, None])).sum(axis=1)
             left, away = np.maximum(n - ties, 1), end / unit - center / unit - mean
             variance = np.maximum(variance * (n / left) - away * away * (ties * n / left**2), 0)
             n, mean = left, mean - away * ties / left
-        varies = low < high
         return Moments(
             np.where(varies, (center / unit + mean) * unit, low), np.where(varies, np.sqrt(variance) * unit, low * 0)
         )
@@ -75,8 +75,8 @@ class RemoteSample(Sample):
         if not (low < high).any():
             return low * 0
         scan, deviation, unit = self._deviations(center, low, high)
-        found = scan.summarise({"d": scan.rows.call("abs", deviation)}, mean=("avg", "d"))
-        return np.where(low < high, self._per_group(found, "mean") * unit, low * 0)
+        _, mean = self._measure(scan, scan.rows.call("abs", deviation), low < high, "avg")
+        return np.where(low < high, mean * unit, low * 0)
 
     def count_below(self, bounds: FloatArray) -> IntArray:
         counts = np.where(bounds > self._high[:, None], self.size[:, None], 0)
@@ -129,6 +129,15 @@ class RemoteSample(Sample):
         scaled = rows.case([(rows.call("abs", value) > sent["tiny"], value / sent["unit"])], rows.literal(0.0))
         kept = (value >= sent["low"]) & (value <= sent["high"]) & (sent["low"] < sent["high"])
         return scan.where(kept), scaled - sent["shift"], unit
+
+    def _measure(self, scan: Scan, value: Expr, expected: BoolArray, *functions: Function) -> list[FloatArray]:
+        """Each group's count of `value`, then its `functions`. The `expected` groups are known to have rows."""
+        measures = {function: (function, "d") for function in ("count", *functions)}
+        found = scan.summarise({"d": value}, (), **measures)
+        figures = [self._per_group(found, name) for name in measures]
+        if not figures[0][expected].all():
+            raise DataError(CHANGED)
+        return figures
 
     def _per_group(self, found: dict[str, NDArray[Any]], name: str) -> FloatArray:
         values = np.zeros(len(self.size))

@@ -14,6 +14,8 @@ from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.relation import Expr, Relation
 from outlier_checks.limits import LARGEST
 
+CHANGED = "the data changed between two queries of one check. Check a snapshot, or cache the frame."
+
 _ALMOST_LARGEST = float(np.nextafter(LARGEST, 0))
 
 

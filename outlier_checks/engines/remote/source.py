@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.groups import group_rows
 from outlier_checks.engines.memory.table import MemoryTable
+from outlier_checks.engines.remote.far_dates import collect_with_far_dates
 from outlier_checks.engines.remote.ranking import RESOLUTION, Pieces, Ranking
 from outlier_checks.engines.remote.relation import Expr, Field, Relation
 from outlier_checks.engines.remote.scan import Scan, bucket, numbers
@@ -46,8 +47,8 @@ class Source:
     def __init__(
         self, relation: Relation, name: str, field: Field, groupby: Mapping[str, Field], exclude: tuple[Code, ...]
     ) -> None:
-        self.relation, self.name, self._field, self._groupby = relation, name, field, groupby
-        self.units = Units(field.kind, relation.zone(name) if field.kind == "datetime" else None)
+        self.relation, self.name, self.field, self._groupby = relation, name, field, groupby
+        self.units = Units(field.kind, relation.zone(name) if field.is_zoned else None)
         self._codes = self.units.codes(exclude)
         self._nanoseconds = relation.nanoseconds(name)
         self.keys: pd.DataFrame | None = None
@@ -84,14 +85,16 @@ class Source:
 
     @cached_property
     def _number(self) -> Expr:
-        kind = self._field.kind
+        kind = self.field.kind
         return self.relation.column(self.name) if kind == "number" else self.relation.microseconds(self.name, kind)
 
     @cached_property
     def _rough(self) -> Expr:
         rows = self.relation
+        if self.field.kind == "number":
+            return rows.as_float(self.name)
         rough = rows.cast(self._number, "float")
-        if self._field.kind not in ("date", "datetime"):
+        if self.field.kind == "duration":
             return rough
         # DuckDB has infinite dates, but gives null for their distance from 1970.
         text = rows.cast(rows.column(self.name), "text")
@@ -115,15 +118,15 @@ class Source:
 
     def _matches(self, code: Any, rough: Expr) -> Expr:
         rows, tests = self.relation, []
-        if self._field.kind != "number":
+        if self.field.kind != "number":
             code, nanoseconds = _split_time(code)
             finer = rows.literal(0.0) if self._nanoseconds is None else self._nanoseconds
             tests.append(finer == rows.literal(float(nanoseconds)))
-        elif self._field.storage == "float32" and abs(code) <= float(np.finfo(np.float32).max):
+        elif self.field.storage == "float32" and abs(code) <= float(np.finfo(np.float32).max):
             # A code is stored with the column's precision: -999.9 as float32 is not -999.9.
             code = float(np.float32(code))
         is_close = rough == rows.literal(float(code))
-        if self._field.storage == "exact" and isinstance(code, int) and EXACT_LIMIT < abs(code) < _WHOLE_LIMIT:
+        if self.field.storage == "exact" and isinstance(code, int) and EXACT_LIMIT < abs(code) < _WHOLE_LIMIT:
             is_equal = rows.cast(self._number, "whole") == rows.cast(rows.literal(str(code)), "whole")
             is_close = rows.case([(is_close, is_equal)], rows.literal(False))
         return reduce(and_, tests, is_close)
@@ -133,7 +136,7 @@ class Source:
         has_nanoseconds = self._count()
         census = self.census
         is_large = (np.fmax(-census.low, census.high) > EXACT_LIMIT).any()
-        if has_nanoseconds or (is_large and self._field.kind == "number" and self._field.storage == "exact"):
+        if has_nanoseconds or (is_large and self.field.kind == "number" and self.field.storage == "exact"):
             middle = np.nan_to_num(Ranking(self.scan, census.pieces, census.size).at(census.size[:, None] // 2)[:, 0])
             needed = (has_nanoseconds | (abs(middle) > EXACT_LIMIT)) & (abs(middle) < _WHOLE_LIMIT)
             if has_nanoseconds or needed.any():
@@ -169,7 +172,9 @@ class Source:
             columns["fraction"] = rows.case([(size <= infinity, self._nanoseconds)], rows.literal(None))
             measures["finest"] = ("max", "fraction")
         calls = {name: rows.call(function, rows.column(of)) for name, (function, of) in measures.items()}  # type: ignore[arg-type]
-        found = rows.select(by | columns).aggregate(list(by), calls).collect()
+        keys = {f"key{place}": field for place, field in enumerate(self._groupby.values())}
+        counted = rows.select(by | columns).aggregate(list(by), calls)
+        found = collect_with_far_dates(counted, {name: keys.get(name) for name in (*by, *calls)})
         groups = self._groups_of(found)
         self.census = _census(found, groups, 1 if self.keys is None else len(self.keys))
         return self._nanoseconds is not None and bool((numbers(found, "finest") > 0).any())

@@ -35,8 +35,8 @@ class RemoteTable(Table):
     def column(self, name: Hashable, groupby: Names = (), exclude: tuple[Code, ...] = ()) -> Column:
         if holds := self.unusable(name):
             raise ColumnTypeError.about(name, holds)
-        name, carry = self._known(name), tuple(map(self._known, self.carry))
-        keys = {key: self._fields[key] for key in map(self._known, groupby)}
+        name = self._known(name)
+        keys, carry = ({key: self._fields[key] for key in map(self._known, names)} for names in (groupby, self.carry))
         return RemoteColumn(Source(self.relation, name, self._fields[name], keys, exclude), carry)
 
     def fetch(self, names: Names) -> FrameTable:
@@ -59,4 +59,6 @@ class RemoteTable(Table):
     def _known(self, name: Hashable) -> str:
         if not isinstance(name, str) or name not in self._fields:
             raise self.unknown(name)
+        if (copies := self._fields[name].copies) > 1:
+            raise DataError(f"{copies} columns are named {name!r}, letter case aside. Give each its own name.")
         return name

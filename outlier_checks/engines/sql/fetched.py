@@ -65,6 +65,7 @@ class FetchedColumn(Column):
 
     def __init__(self, column: Column, carried: pd.DataFrame) -> None:
         self.name, self.units, self._column, self._carried = column.name, column.units, column, carried
+        self._keys = column.keys
 
     @property
     def sample(self) -> Sample:
@@ -73,10 +74,6 @@ class FetchedColumn(Column):
     @property
     def keys(self) -> pd.DataFrame | None:
         return self._keys
-
-    @cached_property
-    def _keys(self) -> pd.DataFrame | None:
-        return self._column.keys
 
     @property
     def missing(self) -> IntArray:
@@ -91,7 +88,6 @@ class FetchedColumn(Column):
 
     def release(self) -> None:
         """Lets the fetched rows go, so that a scan holds one column at a time."""
-        self._keys = self.keys
         del self._column, self._carried
 
     def outside(self, cuts: Cuts) -> Flagged:

@@ -12,19 +12,20 @@ from numpy.typing import NDArray
 
 from outlier_checks.engines.memory.pandas_tables import FrameTable
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, Cast, Expr, Field, Function, Relation
+from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, ZONED, Cast, Expr, Field, Function, Relation
 from outlier_checks.units import IntArray, Kind
 
 Connect = Callable[[], AbstractContextManager[sa.Connection]]
 
-_FLOAT32, _ZONED = 700, 1184
+_FLOAT32, _ZONED, _NUMERIC = 700, 1184, 1700
 _FIELDS = {
     **dict.fromkeys((20, 21, 23), INTEGER),
-    **dict.fromkeys((1114, _ZONED), Field("datetime")),
     **dict.fromkeys((17, 18, 19, 25, 1042, 1043, 2950), TEXT),
     _FLOAT32: Field(storage="float32"),
     701: Field(storage="float64"),
-    1700: Field(),
+    _NUMERIC: Field(),
+    _ZONED: ZONED,
+    1114: Field("datetime"),
     1082: Field("date"),
     1186: Field("duration"),
     16: BOOLEAN,
@@ -32,11 +33,14 @@ _FIELDS = {
 """By PostgreSQL's fixed type numbers, which every driver reports."""
 _CASTS: dict[str, Any] = {"float": sa.Double(), "text": sa.Text(), "whole": sa.Numeric(38, 0)}
 _LOOKUP_TYPES: dict[str, Any] = {"i": sa.BigInteger(), "f": sa.Double()}
+_LARGEST: Expr = sa.literal_column("1.7976931348623158e308")
 _BATCH = 20_000
+_UNBUFFERED = {"stream_results": False, "yield_per": None}
+"""To stream, SQLAlchemy takes the first row from the driver's cursor ahead of time."""
 
 
 class SqlRelation(Relation):
-    """`native` is a FROM clause. `fields`, `microseconds`, `pick` and `join` are PostgreSQL's; the rest is standard."""
+    """`native` is a FROM clause. Selecting, filtering and counting rows is standard SQL; the rest is PostgreSQL's."""
 
     def __init__(self, native: Any, connect: Connect, types: Mapping[str, Any]) -> None:
         super().__init__(native)
@@ -49,11 +53,27 @@ class SqlRelation(Relation):
         other = Field(unusable="of an unsupported type")
         return {name: _FIELDS.get(code, other) for name, code in self._types.items()}
 
-    def zone(self, name: str) -> str | None:
-        return "UTC" if self._types[name] == _ZONED else None
+    def zone(self, name: str) -> str:
+        return "UTC"
 
     def microseconds(self, name: str, kind: Kind) -> Expr:
-        return sa.cast(sa.extract("epoch", self.column(name)), sa.Numeric()) * 1_000_000
+        seconds: Expr = sa.extract("epoch", self.column(name))
+        if kind == "duration":
+            # The driver reads a year as 365 days, and this as 365.25.
+            seconds -= sa.extract("year", self.column(name)) * 21_600
+        return sa.cast(seconds, sa.Numeric()) * 1_000_000
+
+    def as_float(self, name: str) -> Expr:
+        if self._types[name] != _NUMERIC:
+            return super().as_float(name)
+        # The cast raises where float64 would overflow or underflow.
+        column, size = self.column(name), sa.func.abs(self.column(name))
+        infinite = self.cast(sa.func.sign(column), "float") * self.literal(np.inf)
+        beyond = [(size < sa.literal_column("3e-324"), self.literal(0.0)), (size > _LARGEST, infinite)]
+        return self.case(beyond, super().as_float(name))
+
+    def spelled(self, name: str) -> Expr:
+        return super().spelled(name).collate("C")
 
     def column(self, name: str) -> Expr:
         return sa.column(sa.quoted_name(name, quote=True))
@@ -112,7 +132,8 @@ class SqlRelation(Relation):
         return self.wrap(self.native.join(distinct.subquery(), condition, isouter=keep_unmatched))
 
     def collect(self) -> MemoryTable:
-        with self.connect() as connection, connection.execute(self._select(sa.text("*"))) as result:
+        query = self._select(sa.text("*"))
+        with self.connect() as connection, connection.execute(query, execution_options=_UNBUFFERED) as result:
             # Straight from the driver, in batches: building SQLAlchemy's rows would double the time.
             description, batches = result.cursor.description, []
             while batch := result.cursor.fetchmany(_BATCH):
