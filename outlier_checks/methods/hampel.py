@@ -9,7 +9,7 @@ from outlier_checks.errors import ParameterError
 from outlier_checks.limits import Limits, Scores
 from outlier_checks.methods.base import RowMethod, Side
 from outlier_checks.methods.mad import MEDIAN_DEVIATION_TO_SD
-from outlier_checks.methods.readings import Readings, background_noise, in_order
+from outlier_checks.methods.readings import Readings, background_noise, burst_heights, in_order
 from outlier_checks.methods.row_settings import SIGNS, other_columns, some_columns
 from outlier_checks.parameters import number, one_of, whole_number
 from outlier_checks.sample import Rows
@@ -104,6 +104,8 @@ class Hampel(RowMethod):
         suspects = np.flatnonzero(~(abs(readings.values - expected) <= self.threshold * scale))
         for chosen in np.array_split(suspects, len(suspects) * width // _CELLS + 1):
             expected[chosen], scale[chosen] = self._look_closely(readings, chosen, scale[chosen], width)
+        if (heights := burst_heights(readings)).any():
+            np.maximum(scale, heights.repeat(readings.stops - readings.starts), out=scale, where=readings.values >= 0)
         return expected, scale
 
     def _look_closely(

@@ -20,7 +20,10 @@ _COMMON = ((10, 0.02), (5, 0.1))
 """A step is common if it reaches both the number and the share of moves in one of these pairs."""
 _FINE_STEPS = 20
 _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD = 0.55, 0.25
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_IDLE_SHARE, _PEAK_SHARE = 0.25, 0.1
+"""An intermittent series has this share of zeros and, of its positive readings, this share of lone peaks."""
+_FEWEST_HEIGHTS = 5
+_GOLDEN, _DRAW_BITS = np.uint64(0x9E3779B97F4A7C15), 20
 
 
 class Readings(NamedTuple):
@@ -96,8 +99,8 @@ def _break_ties(values: FloatArray, size: IntArray, is_tied: BoolArray) -> tuple
     shuffled = np.arange(len(values))
     shared = np.flatnonzero(np.bincount(moment)[moment] > 1)
     mixed = (shared - (np.cumsum(size) - size)[groups[shared]] + 1).astype(np.uint64) * _GOLDEN
-    draws = ((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN >> np.uint64(40)).astype(np.intp)
-    shuffled[shared] = shared[np.argsort(moment[shared] << 24 | draws, kind="stable")]
+    draws = ((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN >> np.uint64(64 - _DRAW_BITS)).astype(np.intp)
+    shuffled[shared] = shared[_argsort(moment[shared] << _DRAW_BITS | draws)] if len(shared) else shared
     moved_to, reading = np.empty_like(shuffled), np.empty_like(by_value)
     moved_to[shuffled] = np.arange(len(shuffled))
     reading[by_value] = moved_to[np.cumsum(is_new) - 1]
@@ -163,3 +166,29 @@ def _rounding(readings: Readings, moves: FloatArray, level: FloatArray) -> Float
     is_common = np.any([occurrences >= np.maximum(least, share * size) for least, share in _COMMON], axis=0)
     share = np.where(is_common, _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD * (is_taken | is_fine))
     return np.where(np.isfinite(step), share * step, 0)
+
+
+def burst_heights(readings: Readings) -> FloatArray:
+    """Per series, the height of a large burst if it is intermittent, like rainfall or orders for a spare part. Else 0.
+
+    Each height counts once, so that a code such as 9999 does not become usual by being repeated.
+    """
+    values, starts, stops, _ = readings
+    heights = np.zeros(len(starts))
+    is_idle = np.add.reduceat(values == 0, starts, dtype=np.intp) >= _IDLE_SHARE * (stops - starts)
+    if not is_idle.any():
+        return heights
+    before, after = np.roll(values, 1), np.roll(values, -1)
+    before[starts] = after[stops - 1] = 0
+    is_peak = (values > 0) & (values > 2 * np.maximum(before, after))
+    peaks, positive, negative = (np.add.reduceat(m, starts, dtype=np.intp) for m in (is_peak, values > 0, values < 0))
+    is_intermittent = is_idle & (peaks >= _PEAK_SHARE * positive) & (2 * negative < positive)
+    series = np.arange(len(starts)).repeat(stops - starts)
+    chosen = np.flatnonzero((values > 0) & is_intermittent[series])
+    chosen = chosen[np.lexsort((values[chosen], series[chosen]))]
+    chosen = chosen[(np.diff(values[chosen], prepend=0) != 0) | (np.diff(series[chosen], prepend=-1) != 0)]
+    count = np.bincount(series[chosen], minlength=len(starts))
+    is_varied = count >= _FEWEST_HEIGHTS
+    # The upper decile, but never one of the two highest.
+    heights[is_varied] = values[chosen[(np.cumsum(count) - 1 - np.maximum(count // 10, 2))[is_varied]]]
+    return heights

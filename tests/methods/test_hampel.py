@@ -79,6 +79,40 @@ def test_equal_spikes_in_a_flat_series_are_not_taken_for_rounding():
     assert flagged(series(values)) == [20, 90, 150]
 
 
+def rainfall(days, wet, seed=0):
+    rng = np.random.default_rng(seed)
+    return ((rng.random(days) < wet) * rng.gamma(0.8, 6, days)).round(1)
+
+
+@pytest.mark.parametrize(("days", "wet"), [(60, 0.3), (2000, 0.03), (2000, 0.2), (2000, 0.6)])
+def test_an_intermittent_series_is_judged_by_its_own_bursts(days, wet):
+    values = rainfall(days, wet)
+    assert flagged(series(values)) == []
+    values[[20, 40]] = 400, -999
+    assert flagged(series(values)) == [20, 40]
+
+
+def test_a_repeated_code_is_no_usual_burst():
+    values = rainfall(2000, 0.1)
+    values[::25] = 9999
+    assert flagged(series(values)) == list(range(0, 2000, 25))
+
+
+@pytest.mark.parametrize(
+    ("values", "spike"),
+    [
+        (np.maximum(np.sin(STEPS * np.pi / 144), 0) * (100 + NOISE), 30),
+        (np.where(STEPS % 50 < 25, 100 + NOISE, 0), 30),
+        (np.where(STEPS < 1000, NOISE, 0), 9),
+    ],
+    ids=["sunshine", "on and off", "outage"],
+)
+def test_zeros_alone_do_not_make_a_series_intermittent(values, spike):
+    dry = series(values + spike * (STEPS == 60)).assign(site="dry")
+    frame = pd.concat([dry, series(rainfall(500, 0.2) * 50).assign(site="wet")])
+    assert flagged(frame, groupby="site") == [60]
+
+
 def test_a_calm_stretch_is_judged_by_its_own_noise():
     values = SERIES["calm, then rough"].copy()
     values[300] += 0.2
