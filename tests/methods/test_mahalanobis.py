@@ -100,6 +100,12 @@ def test_a_binary_column_is_not_taken_for_a_constant(share):
     assert flagged(frame) == [3]
 
 
+def test_a_coarse_column_does_not_excuse_a_wild_value_in_a_constant_one():
+    frame = cloud().assign(member=1 * (np.arange(300) % 4 == 0), fee=5.0)
+    frame.loc[3, "fee"] = 1e15
+    assert flagged(frame) == [3]
+
+
 def test_coarse_values_are_not_taken_for_an_exact_relation():
     assert flagged(cloud(2000).round()) == []
 

@@ -101,6 +101,12 @@ def test_totals_rounded_to_cents_are_not_taken_for_an_exact_relation():
     assert flagged(frame, ["a", "b"]) == [3]
 
 
+def test_a_column_of_0_and_1_is_not_taken_for_a_constant():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.lognormal(0, 3, 10_000), "y": rng.integers(2, size=10_000)})
+    assert flagged(frame.assign(group=frame.index // 100), groupby="group") == []
+
+
 def test_constant_repeated_and_binary_predictors():
     frame = line().assign(same=4.2, twice=lambda frame: 2 * frame["x"], rare=lambda frame: 1 * (frame.index < 15))
     frame["y"] += 100 * frame["rare"]

@@ -1,6 +1,7 @@
 """What Regression and Mahalanobis share: the log scale, one alpha for all rows, and the verdict on each row."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,17 @@ class Design:
     side: int = 0
 
 
+class _Settled(NamedTuple):
+    """A fit to the `kept` rows, with every row's measures against it."""
+
+    cloud: Cloud
+    kept: BoolArray
+    fit: Fit
+    distance: FloatArray
+    leverage: FloatArray
+    allowance: FloatArray
+
+
 class Model:
     """The robust fit of every group, and each row's standing against it.
 
@@ -71,7 +83,7 @@ class Model:
         starts = _SEARCH_ROWS // max(int(np.minimum(usable, SAMPLE)[self.assessed].sum()), 1)
         for batch in batches(self._source(), self.assessed):
             kept = find_bulk(batch.cloud, self._level, min(max(starts, _FEWEST_STARTS), _MOST_STARTS))
-            self._judge(batch, *self._allow_rounding(batch, kept))
+            self._judge(batch, self._allow_rounding(batch, self._settle(batch.cloud, kept)))
         self.flagged[self._no_log], self.score[self._no_log] = True, np.inf
         self.pvalue[self.assessed & (usable < rows.size)] = 0
 
@@ -124,23 +136,7 @@ class Model:
             self.values[order], rows.groups, rows.size, precision[order], noise[order], self.design.is_regression
         )
 
-    def _allow_rounding(self, batch: Batch, kept: BoolArray) -> tuple[Cloud, BoolArray]:
-        """Coarse values obey exact relations by accident. Where they do, half a step counts as noise."""
-        cloud, outside = batch.cloud, batch.cloud.real & ~kept
-        needed = np.maximum(_ROUNDED_ROWS, _ROUNDED_SHARE * cloud.size)
-        if not (outside.sum(axis=1) >= needed).any():
-            return cloud, kept
-        measured = np.arange(cloud.columns) >= (cloud.columns - 1) * cloud.is_regression
-        coarse = replace(cloud, floor=cloud.floor + measured * batch.step / 2)
-        fit = fit_rows(coarse, kept)
-        explained = (outside & (fit.ratios(coarse) <= fit.critical(NEAR))).sum(axis=1)
-        rounded = np.flatnonzero(fit_rows(cloud, kept).is_exact & (explained >= needed))
-        kept[rounded] = grow(coarse.take(rounded), kept[rounded], self._level)
-        floor = cloud.floor.copy()
-        floor[rounded] = coarse.floor[rounded]
-        return replace(cloud, floor=floor), kept
-
-    def _judge(self, batch: Batch, cloud: Cloud, kept: BoolArray) -> None:
+    def _settle(self, cloud: Cloud, kept: BoolArray) -> _Settled:
         for refits_left in reversed(range(_REFITS)):
             fit = fit_rows(cloud, kept)
             distance, leverage = fit.measure(cloud)
@@ -151,7 +147,31 @@ class Model:
             if not (refits_left and leaving.any()):
                 break
             kept = kept & ~leaving
+        return _Settled(cloud, kept, fit, distance, leverage, allowance)
 
+    def _allow_rounding(self, batch: Batch, settled: _Settled) -> _Settled:
+        """Coarse values obey exact relations by accident. Where they do, half a step counts as noise."""
+        cloud, kept, outside = batch.cloud, settled.kept.copy(), batch.cloud.real & ~settled.kept
+        needed = np.maximum(_ROUNDED_ROWS, _ROUNDED_SHARE * cloud.size)
+        if not (outside.sum(axis=1) >= needed).any():
+            return settled
+        measured = np.arange(cloud.columns) >= (cloud.columns - 1) * cloud.is_regression
+        # In a column that is constant but for a wild value, the only gap is no step.
+        moving = ((abs(cloud.values) > cloud.floor[:, :, None]) & cloud.real[:, None]).sum(axis=2)
+        coarse = replace(cloud, floor=cloud.floor + measured * (moving >= needed[:, None]) * batch.step / 2)
+        fit = fit_rows(coarse, kept)
+        explained = (outside & (fit.ratios(coarse) <= fit.critical(NEAR))).sum(axis=1)
+        # Exact to within half a step is enough, since one row with high leverage can tilt an exact fit.
+        rounded = np.flatnonzero((settled.fit.is_exact | fit.is_exact) & (explained >= needed))
+        if not len(rounded):
+            return settled
+        kept[rounded] = grow(coarse.take(rounded), kept[rounded], self._level)
+        floor = cloud.floor.copy()
+        floor[rounded] = coarse.floor[rounded]
+        return self._settle(replace(cloud, floor=floor), kept)
+
+    def _judge(self, batch: Batch, settled: _Settled) -> None:
+        cloud, kept, fit, distance, leverage, allowance = settled
         groups, present, watched = batch.groups, batch.rows >= 0, cloud.real
         rows = batch.rows[present]
         if cloud.is_regression:
