@@ -84,13 +84,12 @@ def _table(
     source: Source, method: Method, columns: Sequence[str], groupby: Sequence[str], order: Sequence[str] = ()
 ) -> Table:
     """Only the columns that the job reads, so that a fault in another one cannot stop it."""
+    judged = columns or [str(name) for name in method.default_columns(source.names)]
     if isinstance(method, RowMethod):
         order = [str(name) for name in method.ordering()]
-        if columns or not method.needs_column:
-            columns = [str(name) for column in columns or [""] for name in method.inputs(column)]
-    judged = columns or [str(name) for name in method.default_columns(source.names)]
-    names = source.named([*judged, *groupby, *order])
-    return source.table(list(dict.fromkeys(names)), keys={*groupby, *order}, labels=set(groupby) - set(columns))
+        judged = [str(name) for column in judged for name in method.inputs(column)]
+    names = source.named(list(dict.fromkeys([*judged, *groupby, *order])))
+    return source.table(names, keys={*groupby, *order}, labels=set(groupby) - set(judged if columns else ()))
 
 
 def _require_writable(output: Path | None, *inputs: Path | None) -> None:

@@ -25,7 +25,7 @@ class MethodChoice:
             key = key.replace("-", "_")
             if not is_pair or key not in known:
                 raise ParameterError(f"--param takes NAME=VALUE, for {name} one of {', '.join(known)}, not {setting!r}")
-            self._settings[key] = [text] if key in _NAMING_COLUMNS else _value(text)
+            self._settings[key] = [*self._settings.get(key, ()), text] if key in _NAMING_COLUMNS else _value(text)
         self.takes_columns = "columns" in known
         if self.takes_columns and options.columns:
             self._settings["columns"] = options.columns

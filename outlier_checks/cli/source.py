@@ -22,7 +22,7 @@ from outlier_checks.cli.text_columns import TextColumns
 from outlier_checks.engines import open_table
 from outlier_checks.engines.duckdb_relation import DuckDBRelation
 from outlier_checks.errors import DataError
-from outlier_checks.formatting import counted
+from outlier_checks.formatting import counted, show
 from outlier_checks.table import Table
 
 _HEADROOM = 4
@@ -117,6 +117,11 @@ class Source:
         columns = self.typed(names, labels)
         for name, values in columns.items():
             if name in self._text and name not in keys and values == self.cells[name]:
+                if not self.stored and len(self.cells) == 1:
+                    raise DataError(
+                        f"the file was read as one column, {show(name)!r}, which is text. "
+                        "If it has several, pass their --delimiter"
+                    )
                 columns[name] = "NULL::VARCHAR"
         if self.height <= self.rows_that_fit(columns):
             frame = self.arrow(columns, 0, self.height).to_pandas(types_mapper=pd.ArrowDtype)

@@ -89,6 +89,8 @@ def _merged(errors: Iterable[SchemaError]) -> list[_Failure]:
         outliers = getattr(error.check_output, "outlier_failure", None)
         if outliers and outliers.detections:
             failure.message = "\n".join(map(str, outliers.detections))
+        if error.reason_code is SchemaErrorReason.COLUMN_NOT_IN_SCHEMA:  # Pandera would print the whole schema
+            failure.message = f"{show(cases)}: the schema is strict, and has no such column"
         if not isinstance(cases, pd.DataFrame) or cases.empty or cases["index"].isna().all():
             failure.message = failure.message or " ".join(str(error).split())[:500]
         failure = failures.setdefault((column, check, error.check_index, failure.message), failure)

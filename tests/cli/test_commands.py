@@ -108,6 +108,14 @@ def test_methods_that_score_rows(table):
         assert [outlier["row"] for outlier in found["outliers"]] == [6], options
 
 
+@pytest.mark.parametrize("predictors", [["on=a,b"], ["on=a", "on=b"]])
+def test_regression_checks_every_column_but_its_predictors(table, predictors):
+    a, b = list(range(45)), B * 5
+    total = [one + other + (step == 5) for step, (one, other) in enumerate(zip(a, b, strict=True))]
+    result = run("scan", table(a=a, b=b, total=total, note="x"), "--json", "--method", "regression", "-p", *predictors)
+    assert (list(result.json["columns"]), rows(result, "total")) == (["total"], [6])
+
+
 def test_report_has_the_plot(tmp_path):
     pytest.importorskip("matplotlib")
     assert run("scan", WEATHER, "--report", page := tmp_path / "report.html").code == 1
@@ -185,7 +193,8 @@ def test_stopped_job_removes_its_temporary_folder(tmp_path):
     with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"TMPDIR": str(tmp_path)}) as process, pipe.open("w"):
         assert len(list(tmp_path.iterdir())) == 2
         process.terminate()
-        assert process.wait() == 143
+    # The pipe closes before the wait: Python sees a signal that lands just ahead of a read only once the read returns.
+    assert process.returncode == 143
     assert list(tmp_path.iterdir()) == [pipe]
 
 

@@ -248,6 +248,7 @@ def test_parquet_types_are_kept_and_its_text_is_examined(tmp_path):
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv", "a,a\n1,2\n", "2 columns are named 'a'"),
         ("a.csv", "a,b\nx,y\n", "no column of numbers"),
+        ("a.txt", "a b\n1 x\n2 y\n", "one column, 'a b', which is text. If it has several, pass their --delimiter"),
         ("a.csv", "price\n1,5\n2,5\n", "--decimal ','"),
         ("a.parquet", "PAR1 cut short", "a.parquet"),
         ("a.xlsx", b"PK\x03\x04\x14\x00\xff\xfe", "neither Parquet nor"),

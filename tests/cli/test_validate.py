@@ -134,3 +134,8 @@ def test_numbers_read_as_text_matter_only_where_the_schema_looks(validate):
 )
 def test_damaged_schema(validate, text, cause):
     assert cause in validate(WEATHER, text).cause
+
+
+def test_a_strict_schema_names_the_extra_column(validate):
+    result = validate(pd.DataFrame({"x": B, "y": B}), pa.DataFrameSchema({"x": pa.Column(int)}, strict=True))
+    assert (result.code, result.out.splitlines()[0]) == (1, "y: the schema is strict, and has no such column")
