@@ -29,6 +29,7 @@ Text = str | SuiteParameterDict
 Names = str | list[str] | SuiteParameterDict
 
 _POLICY = ("mostly", "max_count", "if_not_assessed")
+_NAMING_COLUMNS = ("groupby", "on", "order_by", "column_list")
 
 
 class OutlierExpectation(Rendering, BatchExpectation):
@@ -70,8 +71,12 @@ class OutlierExpectation(Rendering, BatchExpectation):
     @classmethod
     def _normalised(cls, values: dict[str, Any], method: Method) -> dict[str, Any]:
         """The values that need another form to be saved as JSON."""
-        column_names("groupby", values.get("groupby"))
-        return {"exclude": list(excluded_codes(values["exclude"]))} if "exclude" in values else {}
+        names = {
+            field: list(column_names(field, values[field]))
+            for field in _NAMING_COLUMNS
+            if not isinstance(values.get(field), str | None)
+        }
+        return names | ({"exclude": list(excluded_codes(values["exclude"]))} if "exclude" in values else {})
 
     def method(self) -> Method:
         """The method that this expectation runs."""
@@ -87,7 +92,7 @@ class OutlierExpectation(Rendering, BatchExpectation):
 
         respelled: dict[str, Any] = {
             field: [spelled_as_in(table, name) for name in column_names(field, getattr(self, field))]
-            for field in ("groupby", "on", "order_by", "column_list")
+            for field in _NAMING_COLUMNS
             if field in self.__fields__
         }
         method = self.copy(update=respelled).method()

@@ -1,6 +1,7 @@
 """Turning a GX result into an exception, a warning or nothing."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from great_expectations.checkpoint.checkpoint import CheckpointResult
@@ -31,8 +32,9 @@ def gate(result: ExpectationValidationResult | ExpectationSuiteValidationResult 
     for outcome in outcomes:
         ours = (outcome.meta or {}).get(META_KEY, {})
         warning = ours.get("warning")
-        if crash := _crash(outcome):
-            errors.append(f"{_title(outcome)} could not run: {crash}")
+        if crash := crash_report(outcome):
+            cause = str(crash["exception_message"])[:1_000] or "unknown error"
+            errors.append(f"{_title(outcome)} could not run: {cause}")
         elif not outcome.success:
             text = ours.get("failure") or _summary(outcome)
             if outcome.expectation_config is None or outcome.expectation_config.severity == "critical":
@@ -56,13 +58,11 @@ def _outcomes(result: Any) -> tuple[list[ExpectationValidationResult], list[str]
     return [outcome for suite in suites for outcome in suite.results], list(map(_NOTHING_EVALUATED.format, empty))
 
 
-def _crash(outcome: ExpectationValidationResult) -> str | None:
+def crash_report(outcome: ExpectationValidationResult) -> Mapping[str, Any] | None:
     info = outcome.exception_info or {}
     # GX reports a crashed metric one level down, under the metric's id.
-    for report in [info] if "raised_exception" in info else info.values():
-        if report["raised_exception"]:
-            return str(report["exception_message"])[:1_000] or "unknown error"
-    return None
+    reports = [info] if "raised_exception" in info else info.values()
+    return next((report for report in reports if report["raised_exception"]), None)
 
 
 def _title(outcome: ExpectationValidationResult) -> str:

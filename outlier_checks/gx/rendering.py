@@ -14,7 +14,7 @@ from great_expectations.render.renderer.renderer import renderer
 from great_expectations.render.renderer_configuration import RendererConfiguration, RendererValueType
 
 from outlier_checks.formatting import counted, show, show_pvalue
-from outlier_checks.gx.gating import META_KEY
+from outlier_checks.gx.gating import META_KEY, crash_report
 from outlier_checks.gx.headings import escape_headings
 from outlier_checks.gx.sentences import sentence
 from outlier_checks.reporting import summary
@@ -67,7 +67,7 @@ class Rendering:
     def _diagnostic_unexpected_statement_renderer(
         cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None, **_: Any
     ) -> Any:
-        if crash := _crash(result):
+        if crash := crash_report(result):
             message = tag("p", f"The check crashed: {crash['exception_message']}", class_="text-danger mt-2 mb-0")
             return [_block(message, _folded("Traceback", tag("pre", crash["exception_traceback"])))]
         verdict, details = (result.meta or {}).get(META_KEY, {}), _details(result)
@@ -141,9 +141,3 @@ def _fences(record: Mapping[str, Any]) -> str:
 
 def _is_multivariate(details: Mapping[str, Any]) -> bool:
     return details["method"]["name"] == "mahalanobis"
-
-
-def _crash(result: ExpectationValidationResult) -> Mapping[str, Any] | None:
-    info = result.exception_info or {}
-    reports = [info] if "raised_exception" in info else info.values()
-    return next((report for report in reports if report["raised_exception"]), None)

@@ -23,7 +23,9 @@ def carried_columns(table: Table, result_format: ResultFormat) -> Names:
     """The columns that an engine must send along with each outlier."""
     if isinstance(table, FrameTable):
         return ()
-    return tuple(table.names) if result_format["include_unexpected_rows"] else _index_columns(table, result_format)
+    # The index columns come first, since a message names a row by the first few.
+    others = table.names if result_format["include_unexpected_rows"] else ()
+    return tuple(dict.fromkeys((*_index_columns(table, result_format), *others)))
 
 
 def format_result(table: Table, detection: Detection, success: bool, result_format: ResultFormat) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import great_expectations as gx
 import numpy as np
@@ -195,3 +197,21 @@ def test_letter_case_and_an_assigned_baseline():
     assert validate(expectation, pd.DataFrame({"X": [500]})).result["unexpected_count"] == 1
     spikes = ours.ExpectColumnToHaveNoSpikes(column="X", order_by="ID")
     assert validate(spikes).result["partial_unexpected_list"] == [1003]
+
+
+def test_a_frames_own_columns_can_be_passed_as_names():
+    expectation = ours.ExpectMulticolumnValuesToHaveNoOutliers(column_list=FRAME.columns[:2], groupby=FRAME.columns[2:])
+    assert (expectation.column_list, expectation.groupby) == (["x", "id"], ["g"])
+
+
+def test_a_row_from_a_database_is_named_by_its_index_column(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "d.db")) as connection:
+        pd.DataFrame({**dict.fromkeys("abcd", 0), "x": TWELVE, "id": range(100, 112)}).to_sql("t", connection)
+    source = gx.get_context(mode="ephemeral").data_sources.add_sqlite(
+        "s", connection_string=f"sqlite:///{tmp_path}/d.db"
+    )
+    batch = source.add_table_asset("t", table_name="t").add_batch_definition_whole_table("all").get_batch()
+    wanted = {"result_format": "COMPLETE", "unexpected_index_column_names": ["id"], "include_unexpected_rows": True}
+    result = batch.validate(NoIqrOutliers(column="x"), result_format=wanted).result
+    assert "1003 at id=101" in result["details"]["explanation"]
+    assert [(row["id"], row["x"]) for row in result["unexpected_rows"]] == [(101, 1003)]
