@@ -1,5 +1,6 @@
 """Replaying history through a gate, to see how often it would have fired."""
 
+import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -12,7 +13,7 @@ from outlier_checks.baseline.periods import PERIODS
 from outlier_checks.core import AUTO, Columns, Exclude, require_method, scan
 from outlier_checks.engines import open_table
 from outlier_checks.engines.memory.table import MemoryTable
-from outlier_checks.errors import DataError, ParameterError
+from outlier_checks.errors import DataError, OutlierWarning, ParameterError
 from outlier_checks.formatting import listed, plain, scalar, show
 from outlier_checks.methods import Method, RowMethod
 from outlier_checks.parameters import column_names, excluded_codes, whole_number
@@ -138,6 +139,8 @@ def backtest(
     keys, codes = method.scope(column_names("groupby", groupby), excluded_codes(exclude))
     source = open_table(history)
     names, inputs = _columns(source, method, columns, (*keys, *batch_keys))
+    if columns is None and method.needs_column and if_not_assessed != "pass":
+        _warn_of_numbers_as_text(source, (*inputs, *keys, *batch_keys))
     table = cast(MemoryTable, source.fetch(tuple(dict.fromkeys((*inputs, *keys, *batch_keys)))))
 
     batches = table.groups(batch_keys)
@@ -180,6 +183,13 @@ def _columns(table: Table, method: Method, columns: Columns, keys: Names) -> tup
     if isinstance(method, RowMethod):
         return names, (*(needed for name in names for needed in method.inputs(name)), *method.ordering())
     return names, names
+
+
+def _warn_of_numbers_as_text(table: Table, read: Names) -> None:
+    others = (name for name in table.names if name not in read)
+    overlooked = {name: holds for name in others if (holds := table.unusable(name)) and table.hides_numbers(name)}
+    if warning := Policy(AUTO).decide([], overlooked).warning:
+        warnings.warn(warning, OutlierWarning, stacklevel=3)
 
 
 def _enter(record: ColumnRecord, batch: Any, failure: str | None, assessed: bool) -> None:

@@ -115,3 +115,10 @@ def test_several_columns_can_name_a_batch(history):
 def test_bad_input_names_its_cause(history, options, error, cause):
     with pytest.raises(error, match=cause):
         oc.backtest(history, **{"batch_by": "day"} | options)
+
+
+def test_numbers_read_as_text_are_not_left_out_in_silence(history):
+    frame = history.astype({"x": str})
+    with pytest.warns(oc.OutlierWarning, match="x: not assessed: it is text, but looks like numbers"):
+        assert list(oc.backtest(frame, oc.IQR(), batch_by="day")) == ["y"]
+    assert list(oc.backtest(frame, oc.IQR(), batch_by="day", columns="y")) == ["y"]
