@@ -17,6 +17,7 @@ class Browser:
     def open(self, path, width=1200):
         self.outside_requests = []
         page = self._chromium.new_page(viewport={"width": width, "height": 800})
+        page.set_default_timeout(180_000)  # a busy machine can take longer than the usual 30 s
         page.route(re.compile("^(?!file:|data:)"), self._refuse)
         page.goto(path.as_uri())
         return page

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from outlier_checks.detection import Detection
-from outlier_checks.formatting import digits_to_tell_apart, show_pvalue
+from outlier_checks.formatting import counted, digits_to_tell_apart, show_pvalue
 from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, LETTER, Axis
 from outlier_checks.plots.labels import AROUND, LEFTWARD, RIGHTWARD, Label, brief, place
 from outlier_checks.plots.variable import Variable
@@ -120,14 +120,21 @@ class Canvas:
         notes = [detection.method.label] * titled
         if detection.pvalue is not None:
             notes.append(show_pvalue(detection.pvalue))
-        if detection.status == "not_assessed":
-            notes.append(str(detection.reason))
-        elif unassessed := np.count_nonzero(~self.findings.limits.assessed):
-            notes.append(f"{unassessed:,} of {len(self.findings.size):,} groups not assessed")
+        is_grouped = self.findings.column.keys is not None
+        if unassessed := np.count_nonzero(~self.findings.limits.assessed):
+            if is_grouped and detection.n:
+                notes.append(f"{unassessed:,} of {counted(len(self.findings.size), 'group')} not assessed")
+                notes += [self.findings.limits.reason] * (detection.status == "not_assessed")
+            else:
+                notes.append(str(detection.reason))
         notes += [f"{detection.missing:,} missing"] * bool(detection.missing and detection.n) + self.notes
         if "function" in (ax.get_xscale(), ax.get_yscale()):
             notes.append("grey: compressed scale")
 
+        layout = ax.figure.figure.get_layout_engine() if owns_figure else None
+        if layout and is_grouped:
+            # The groups' names take their room first, and the text wraps to what is left.
+            layout.execute(ax.figure.figure)
         letters = max(int(ax.bbox.width * 72 / ax.figure.dpi / LETTER * 1.15), 20)
         lines = _wrapped(notes, letters)
         ax.annotate(
@@ -146,7 +153,7 @@ class Canvas:
             title = textwrap.fill(subject + summary.tally(detection), int(letters * 0.66))
             pad = 15 + 1.2 * FONT_SIZE * len(lines)
             ax.set_title(title, loc="left", pad=pad, color=INK, fontsize=12, fontweight="bold", **AS_TEXT)
-        if owns_figure and (layout := ax.figure.figure.get_layout_engine()):
+        if layout:
             # Labels are placed by size, so the axes need their final one.
             layout.execute(ax.figure.figure)
         place(ax, self._labels[:1] + self._fence_labels + self._labels[1:], self._points)

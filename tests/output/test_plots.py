@@ -128,6 +128,14 @@ def test_a_group_that_was_not_assessed_says_so():
     assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b (not assessed)", "null (not assessed)"]
 
 
+def test_long_names_of_groups_leave_room_for_the_boxes_and_the_text():
+    frame = pd.DataFrame({"film": [f"{'A Very Long Title ' * 3}{part}" for part in range(23)], "gross": normal(23)})
+    ax = drawn(oc.detect(frame, oc.IQR(), column="gross", groupby="film"))
+    assert ax.bbox.width > 0.5 * ax.figure.bbox.width
+    assert ax.texts[0].get_window_extent().x1 <= ax.figure.bbox.x1
+    assert "23 of 23 groups not assessed" in texts(ax)[0]
+
+
 def fitted_frame():
     rng = np.random.default_rng(3)
     frame = pd.DataFrame({"x": rng.uniform(0, 10, 300), "z": rng.normal(size=300), "group": np.arange(300) % 2})
