@@ -2,9 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from outlier_checks.engines.memory.pandas_tables import FrameTable
 from outlier_checks.engines.remote.table import RemoteTable
-from outlier_checks.table import Names
 
 
 class LargeTable(RemoteTable):
@@ -13,6 +11,3 @@ class LargeTable(RemoteTable):
     @property
     def names(self) -> Sequence[Hashable]:
         return [name for name in super().names if name not in self.carry]
-
-    def fetch(self, names: Names) -> FrameTable:
-        return FrameTable(super().fetch(names).data.set_index(list(self.carry)))

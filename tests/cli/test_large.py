@@ -46,6 +46,14 @@ def test_scan(large, tmp_path):
     assert [(outlier["row_"], outlier["value"]) for outlier in found["x"]["outliers"]] == [(650_001, 5_000), (4, -5)]
 
 
+@pytest.mark.parametrize("large", ["parquet"], indirect=True)
+def test_a_method_that_scores_rows_fetches_them_with_their_numbers(large, tmp_path):
+    options = ("--method", "hampel", "-p", "order_by=row", "--report", tmp_path / "page.html")
+    result = run("scan", large, "--json", *options, *TIGHT)
+    assert result.code == 1, result.err
+    assert result.json["columns"]["x"]["outliers"][0]["row_"] == 650_001
+
+
 def test_fit(large, tmp_path):
     assert run("fit", large, "--groupby", "g", "-o", saved := tmp_path / "b.json", *TIGHT).code == 0
     batch = pd.DataFrame({"g": [0, 0], "x": [40, 4_000]})
