@@ -97,7 +97,7 @@ def _ordinary(canvas: Canvas, variable: Variable, line_of: np.ndarray, count: in
     if len(line_of) == 1:
         return [canvas.ordinary(variable)]
     lines = line_of[group_codes(canvas.findings)]
-    kept = (lines < count) & np.isfinite(variable.rows) & ~canvas.detection.mask
+    kept = (lines < count) & canvas.is_ordinary(variable)
     lines = lines[kept]
     in_order = variable.rows[kept][np.argsort(lines, kind="stable")]
     return np.split(in_order, np.cumsum(np.bincount(lines, minlength=count))[:-1])

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from outlier_checks.detection import Detection
+from outlier_checks.detection import Detection, any_outlier
 from outlier_checks.formatting import counted, digits_to_tell_apart, show_pvalue
 from outlier_checks.plots.axis import AS_TEXT, FONT_SIZE, LETTER, Axis
 from outlier_checks.plots.labels import AROUND, LEFTWARD, RIGHTWARD, Label, brief, place
 from outlier_checks.plots.variable import Variable
 from outlier_checks.reporting import summary
 from outlier_checks.reporting.colours import FENCE, INK, LINE, MUTED, OUTLIER
-from outlier_checks.units import FloatArray, IntArray
+from outlier_checks.units import BoolArray, FloatArray, IntArray
 from outlier_checks.wording import row_name
 
 DASHED: dict[str, Any] = {"color": FENCE, "linewidth": 1.2, "linestyle": (0, (4, 2.5)), "zorder": 3}
@@ -46,9 +46,12 @@ class Canvas:
         self.ax.set_axis_off()
         self.ax.text(0.5, 0.5, text, transform=self.ax.transAxes, ha="center", color=MUTED)
 
+    def is_ordinary(self, variable: Variable) -> BoolArray:
+        """The rows that are neither missing nor outliers. Those fetched from an engine have no `Detection.mask`."""
+        return np.isfinite(variable.rows) & ~any_outlier([self.detection], len(variable.rows))
+
     def ordinary(self, variable: Variable) -> FloatArray:
-        """The values that are neither missing nor outliers."""
-        return variable.rows[np.isfinite(variable.rows) & ~self.detection.mask]
+        return variable.rows[self.is_ordinary(variable)]
 
     def outliers(self, across: Axis, x: FloatArray, up: Axis | None, y: FloatArray, visible: IntArray) -> None:
         """Draw the `visible` outliers and label the worst. Without `up`, `y` is a share of the axes' height."""
@@ -161,7 +164,7 @@ class Canvas:
     def _named(self, index: int) -> str:
         row = row_name(self.findings, index)
         if summary.is_multivariate(self.detection):
-            return row
+            return row or f"distance {self.findings.severity[index]:.3g}"
         value = brief(self.findings.flagged.raw[index])
         return f"{value} ({row})" if row else value
 

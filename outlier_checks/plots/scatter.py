@@ -26,7 +26,7 @@ def draw(canvas: Canvas, x: Hashable) -> None:
     if unplaced := np.count_nonzero(np.isnan(against.outliers)):
         canvas.notes.append(f"left edge: {unplaced:,} with no {against.name}")
         against = replace(against, outliers=np.where(np.isnan(against.outliers), -np.inf, against.outliers))
-    shown = np.isfinite(against.rows) & np.isfinite(variable.rows) & ~canvas.detection.mask
+    shown = np.isfinite(against.rows) & canvas.is_ordinary(variable)
     xs, ys = against.rows[shown], variable.rows[shown]
 
     expected = None if findings.scored is None else findings.scored.scores.expected

@@ -58,7 +58,8 @@ def _row_order(findings: Findings) -> Variable:
     if has_time_index(findings.table):
         index = findings.table.labels(positions)
         return _variable(findings, index.name or "time", index.array)
-    return plain(findings, "row position", positions.astype(float))
+    name = "row position" if findings.flagged.carried is None else "order fetched"
+    return plain(findings, name, positions.astype(float))
 
 
 def _column(findings: Findings, name: Hashable) -> Variable:

@@ -277,6 +277,19 @@ def test_rows_in_a_database_are_drawn_from_the_fences_and_the_worst(kind):
     assert points(ax, "outliers")[:, 0].max() == WEATHER.wind_speed.max()
 
 
+@pytest.mark.parametrize(
+    ("method", "kind"),
+    [(oc.Regression(on="x"), "box"), (oc.Hampel("x"), "histogram"), (oc.Mahalanobis(["x", "y", "z"]), None)],
+)
+def test_rows_that_a_method_fetched_from_a_database_are_drawn(method, kind):
+    duckdb = pytest.importorskip("duckdb")
+    column = None if isinstance(method, oc.Mahalanobis) else "y"
+    with duckdb.connect() as connection:
+        fetched = oc.detect(connection.from_df(fitted_frame()), method, column=column, groupby="group")
+    in_memory = oc.detect(fitted_frame(), method, column=column, groupby="group")
+    assert points(drawn(fetched, kind), "outliers") == pytest.approx(points(drawn(in_memory, kind), "outliers"))
+
+
 def test_it_draws_on_given_axes_and_changes_no_global_state():
     settings, open_figures = dict(matplotlib.rcParams), pyplot.get_fignums()
     figure = Figure()
