@@ -1,11 +1,14 @@
 """What a check costs an engine: how many queries, and how much comes back."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 import outlier_checks as oc
 from outlier_checks.engines.duckdb_relation import DuckDBRelation
+from outlier_checks.engines.sql import SqlTable
 from tests.engines.builders import engines
 from tests.engines.cases import BASE, TWENTY, table
 
@@ -58,6 +61,36 @@ def test_queries_of_the_default(build, groupby):
 def test_clean_data_needs_no_search_for_outliers(build):
     data = build(table(TWENTY))
     assert len(statements_of(build.database, lambda: oc.detect(data, oc.ZScore()))) == 2
+
+
+@pytest.mark.parametrize("build", ["postgres"], indirect=True)
+def test_a_few_outliers_in_each_of_many_groups_need_no_query_to_count_them(build):
+    query = "SELECT g, x FROM generate_series(1, 2000) g, unnest(ARRAY[1, 2, 3, 4, 5, 90]) x"
+    data = SqlTable(build.database.connect, sa.text(query))
+    statements = statements_of(build.database, lambda: oc.detect(data, oc.IQR(), column="x", groupby="g"))
+    assert sum("generate_series" in statement for statement in statements) == 3
+
+
+@pytest.mark.parametrize("build", ["postgres"], indirect=True)
+def test_rows_that_the_planner_does_not_expect_are_not_compared_with_every_group(build):
+    plans = []
+
+    def explain(connection, cursor, statement, parameters, *_):
+        if "unnest" in statement:
+            cursor.execute(f"EXPLAIN {statement}", parameters)
+            plans.append(str(cursor.fetchall()))
+
+    with build.database.connect() as connection:
+        connection.exec_driver_sql("CREATE TEMP TABLE days AS SELECT 1 AS day, 0 AS g, generate_series(1, 20000) AS x")
+        connection.exec_driver_sql("ANALYZE days")
+        rows = "generate_series(1, 200) g, unnest(ARRAY[1, 2, 3, 4, 5, 90]) x"
+        connection.exec_driver_sql(f"INSERT INTO days SELECT 2, g, x FROM {rows}")
+        sa.event.listen(connection, "before_cursor_execute", explain)
+        today = SqlTable(lambda: nullcontext(connection), sa.text("SELECT * FROM days WHERE day = 2"))
+        assert oc.detect(today, oc.IQR(), column="x", groupby="g").count == 200
+        assert ["Nested Loop" in plan for plan in plans] == [False, False]
+        assert connection.scalar(sa.text("SHOW enable_nestloop")) == "on"
+        assert connection.scalar(sa.text("SELECT count(*) FROM days")) == 21_200
 
 
 @pytest.mark.parametrize("build", ["sqlite"], indirect=True)

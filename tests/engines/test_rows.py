@@ -33,6 +33,17 @@ def test_only_the_worst_rows_come_back_but_all_are_counted(build):
         _ = found.mask
 
 
+@pytest.mark.parametrize("groups", [50, 600], ids=["counted_apart", "counted_from_the_rows"])
+@pytest.mark.parametrize("build", ["duckdb", "postgres"], indirect=True)
+def test_the_counts_of_many_groups_include_the_rows_that_are_not_listed(build, groups):
+    values = np.concatenate([np.zeros(4800), np.arange(1, 1201), -np.arange(1, 601) / 1000])
+    data = table(values, g=np.arange(len(values)) % groups, id=range(len(values)))
+    found = oc.detect(carrying(build, data, "id"), oc.IQR(), column="x", groupby="g")
+    assert (found.count, found.findings.flagged.below) == (1800, 600)
+    assert list(found.groups["count"]) == [1800 // groups] * groups
+    assert list(found.outliers["id"]) == list(range(5999, 4999, -1))
+
+
 @pytest.mark.parametrize("build", engines(*REMOTE), indirect=True)
 def test_the_worst_of_several_groups_is_the_furthest_for_its_group(build):
     data = table([*BASE, *(1000 * value for value in BASE[:-1]), 50_000], g=[1] * 21 + [2] * 21, id=range(42))

@@ -59,20 +59,31 @@ def test_sqlite_times_with_offsets_are_compared_as_moments(build):
     assert list(found.outliers["value"]) == [dt.datetime(2024, 3, 1, 17, tzinfo=dt.UTC)]
 
 
-@pytest.mark.parametrize("isolation", ["READ COMMITTED", "AUTOCOMMIT"])
+@pytest.mark.parametrize(("isolation", "streams"), [("READ COMMITTED", True), ("AUTOCOMMIT", False)])
 @pytest.mark.parametrize("build", ["postgres"], indirect=True)
-def test_a_server_that_rounds_floats_gives_exact_quantiles_and_keeps_its_setting(build, isolation):
+def test_a_server_that_rounds_floats_gives_exact_quantiles_and_keeps_its_setting(build, isolation, streams):
     values = np.random.default_rng(0).normal(100, 10, 200)
     name = to_sql(table(values), build.database)
     options = {"isolation_level": isolation, "connect_args": {"options": "-c extra_float_digits=0"}}
     with sa.create_engine(build.url, poolclass=sa.NullPool, **options).connect() as connection:
+        connection.execution_options(stream_results=streams)
         found = oc.detect(SqlTable(lambda: nullcontext(connection), sa.table(name)), oc.IQR())
-        assert connection.scalar(sa.text("SHOW extra_float_digits")) == "0"
+        assert connection.scalar(sa.text("SELECT current_setting('extra_float_digits')")) == "0"
         with pytest.raises(sa.exc.DataError, match="division by zero"):
             oc.detect(SqlTable(lambda: nullcontext(connection), sa.text(f"SELECT 1 / (x - x) AS x FROM {name}")))
-        connection.rollback()
-        assert connection.scalar(sa.text("SHOW extra_float_digits")) == "0"
+        assert connection.scalar(sa.text("SELECT current_setting('extra_float_digits')")) == "0"
     assert found.groups[["q1", "q3"]].to_numpy().tolist() == [np.quantile(values, [0.25, 0.75]).tolist()]
+
+
+@pytest.mark.parametrize("build", ["postgres"], indirect=True)
+def test_a_transaction_that_the_caller_began_by_hand_stays_open(build):
+    name = to_sql(table(BASE * 60, g=[group for group in range(60) for _ in BASE]), build.database)
+    with sa.create_engine(build.url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
+        data = SqlTable(lambda: nullcontext(connection), sa.table(name))
+        connection.exec_driver_sql(f"BEGIN; DELETE FROM {name} WHERE g = 0")
+        assert oc.detect(data, oc.IQR(), column="x", groupby="g").count == 59
+        connection.exec_driver_sql("ROLLBACK")
+        assert oc.detect(data, oc.IQR(), column="x", groupby="g").count == 60
 
 
 @pytest.mark.parametrize("options", [{"stream_results": True}, {"yield_per": 5}], ids=str)

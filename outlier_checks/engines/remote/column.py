@@ -18,6 +18,7 @@ from outlier_checks.limits import LARGEST, Cuts
 from outlier_checks.table import MAX_REMOTE_OUTLIERS, Column, Flagged
 from outlier_checks.units import IntArray
 
+_SPARE_PER_GROUP, _SPARE_CELLS = 4, 100_000
 _SMALLEST = float(np.finfo(float).tiny)
 
 
@@ -47,13 +48,16 @@ class RemoteColumn(Column):
 
         scan = self._source.scan(lower=cuts.lower, upper=cuts.upper, log_scale=np.log(cuts.scale))
         scan = scan.where(_is_outside(scan))
-        worst = self._worst(scan)
+        # Counting apart would read the table again and send a row per group, so a few per group may as well come now.
+        spare = min(_SPARE_PER_GROUP * (len(census.size) - 1), _SPARE_CELLS // (1 + len(self._carry)))
+        limit = MAX_REMOTE_OUTLIERS + spare
+        worst = self._worst(scan, limit)
         if not worst.height:
             raise DataError(CHANGED)
         values = numbers(worst, "value")
         groups = np.zeros(worst.height, np.intp) if scan.group is None else numbers(worst, "group", np.intp)
         counts, below = np.bincount(groups, minlength=len(census.size)), int((values < cuts.lower[groups]).sum())
-        if worst.height == MAX_REMOTE_OUTLIERS:
+        if worst.height == limit:
             rows = scan.rows
             low = rows.case([(scan.value < scan.given["lower"], scan.value)], rows.literal(None))
             found = scan.summarise({"value": scan.value, "low": low}, n=("count", "value"), below=("count", "low"))
@@ -63,9 +67,11 @@ class RemoteColumn(Column):
         raw = worst.array("raw")
         if self.units.kind != "number" and np.isinf(values).any():
             raw = np.where(np.isinf(values), values.astype(object), np.fromiter(raw, object))
-        return Flagged(counts, groups, values, raw, None, below, carried if self._carry else None, mark)
+        top = slice(MAX_REMOTE_OUTLIERS)
+        listed = carried.iloc[top] if self._carry else None
+        return Flagged(counts, groups[top], values[top], raw[top], None, below, listed, mark)
 
-    def _worst(self, scan: Scan) -> MemoryTable:
+    def _worst(self, scan: Scan, limit: int) -> MemoryTable:
         rows, value, given = scan.rows, scan.value, scan.given
         fence = rows.case([(value < given["lower"], given["lower"])], given["upper"])
         excess = rows.call("abs", difference(rows, value, fence))
@@ -77,7 +83,7 @@ class RemoteColumn(Column):
         carried = {f"carried{place}": name for place, name in enumerate(self._carry)}
         own = {alias: rows.column(name) for alias, name in (carried | {"raw": self._source.name}).items()}
         fields = {alias: self._carry[name] for alias, name in carried.items()} | {"raw": self._source.field}
-        chosen = rows.select(ranking | own).largest(MAX_REMOTE_OUTLIERS, list(ranking))
+        chosen = rows.select(ranking | own).largest(limit, list(ranking))
         return collect_with_far_dates(chosen, dict.fromkeys(ranking) | fields)
 
     def _mark(self, cuts: Cuts, frame: Any, name: str) -> Any:

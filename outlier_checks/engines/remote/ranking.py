@@ -5,6 +5,8 @@ bar into finer ones. Then it sorts just the bars that hold wanted ranks, each on
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,8 +84,11 @@ class Ranking:
         parents = self._pieces.take(chosen)
         # Steps grow with the distance from the point nearest to zero, so neither a far outlier nor skew crowds them.
         scan, labels, given = self._within(parents, pivot=np.clip(0, parents.low, parents.high))
-        rows = scan.rows.select({"cell": given["cell"], "value": scan.value, "offset": scan.value - given["pivot"]})
-        scan = Scan(rows, None, rows.column("value"), {}).where(rows.column("cell") >= 0)
+        # Shown the range itself, PostgreSQL expects few rows in it and sorts them, where it should hash.
+        rows = scan.rows
+        rows = rows.where(rows.case([(given["inside"], rows.literal(1))], rows.literal(0)) > 0)
+        rows = rows.select({"cell": given["cell"], "value": scan.value, "offset": scan.value - given["pivot"]})
+        scan = Scan(rows, None, rows.column("value"), {})
         columns = {"cell": rows.column("cell"), "step": bucket(rows, rows.column("offset"), RESOLUTION)}
         found = scan.summarise(
             columns | {"value": scan.value},
@@ -104,14 +109,14 @@ class Ranking:
         opens = np.append(True, (np.diff(group) != 0) | (np.diff(stretch) != 0))
         first, last, cell = home[opens], home[np.append(opens[1:], True)], np.cumsum(opens) - 1
         scan, labels, given = self._within(self._pieces.take(first)._replace(high=self._pieces.high[last]))
-        rows = scan.rows.select({"cell": given["cell"], "value": scan.value})
-        found = rows.where(rows.column("cell") >= 0).pick(labels[cell], positions - starts[first][cell]).collect()
+        rows = scan.rows.where(given["inside"]).select({"cell": given["cell"], "value": scan.value})
+        found = rows.pick(labels[cell], positions - starts[first][cell]).collect()
         if found.height != len(positions):
             raise DataError(CHANGED)
         return numbers(found, "value")[np.argsort(numbers(found, "entry"))]
 
     def _within(self, cells: Pieces, **figures: FloatArray) -> tuple[Scan, IntArray, dict[str, Expr]]:
-        """A scan, the cells' labels, and for each row its "cell" (negative if none) and that cell's `figures`."""
+        """A scan, the cells' labels, and for each row whether it is "inside" one, which "cell", and its `figures`."""
         slot = np.arange(len(cells.group)) - np.searchsorted(cells.group, cells.group)
         slots = int(slot.max()) + 1
         sent: dict[str, FloatArray] = {}
@@ -123,12 +128,20 @@ class Ranking:
         scan = self._scan(**sent)
         rows, value, given = scan.rows, scan.value, scan.given
         inside = [(value >= given[f"low{place}"]) & (value <= given[f"high{place}"]) for place in range(slots)]
-        labels = [rows.literal(place) if scan.group is None else scan.group * slots + place for place in range(slots)]
-        chosen = {"cell": rows.case(list(zip(inside, labels, strict=True)), rows.literal(-1))}
-        for name in figures:
-            branches = [(holds, given[f"{name}{place}"]) for place, holds in enumerate(inside)]
-            chosen[name] = rows.case(branches, rows.literal(0.0))
-        return scan, cells.group * slots + slot, chosen
+
+        def choose(options: list[Expr]) -> Expr:
+            return (
+                rows.case(list(zip(inside[:-1], options[:-1], strict=True)), options[-1]) if slots > 1 else options[0]
+            )
+
+        chosen = {name: choose([given[f"{name}{place}"] for place in range(slots)]) for name in figures}
+        if scan.group is None:
+            # Never a bare constant, which GROUP BY could take for a column's number.
+            branches = [(holds, rows.literal(place)) for place, holds in enumerate(inside)]
+            chosen["cell"] = rows.case(branches, rows.literal(-1))
+        else:
+            chosen["cell"] = scan.group * slots + choose([rows.literal(place) for place in range(slots)])
+        return scan, cells.group * slots + slot, chosen | {"inside": reduce(or_, inside)}
 
 
 def _fitted(parts: Pieces, sizes: IntArray) -> Pieces:

@@ -159,11 +159,18 @@ class Source:
         """Sets `census`. Returns whether any value has a fraction of a microsecond."""
         scan = self.scan()
         rows, size = scan.rows, scan.rows.call("abs", scan.value)
-        # Without groups, the same pass draws the histogram that ranking would start with.
-        piece = rows.literal(0.0) if self._groupby else bucket(rows, scan.value, RESOLUTION)
         infinity = rows.literal(np.inf)
-        piece = rows.case([(size <= rows.literal(LARGEST), piece), (size == infinity, infinity)], rows.literal(None))
-        by = {"piece": piece} | ({} if scan.group is None else {"group": scan.group})
+        if self._groupby:
+            # A planner knows how few values a truth has, and so dares to count in parallel.
+            by = {"finite": size <= rows.literal(LARGEST), "infinite": size == infinity}
+        else:
+            # The same pass draws the histogram that ranking would start with.
+            pieces = [
+                (size <= rows.literal(LARGEST), bucket(rows, scan.value, RESOLUTION)),
+                (size == infinity, infinity),
+            ]
+            by = {"piece": rows.case(pieces, rows.literal(None))}
+        by |= {} if scan.group is None else {"group": scan.group}
         if self._groupby and self.keys is None:
             by |= self._spelled_keys | {f"key{place}": rows.column(name) for place, name in enumerate(self._groupby)}
         columns = {"value": scan.value, "row": rows.literal(1.0)}
@@ -199,7 +206,11 @@ class Source:
 
 
 def _census(found: MemoryTable, groups: IntArray, group_count: int) -> Census:
-    piece, count = numbers(found, "piece"), numbers(found, "count", np.intp)
+    count = numbers(found, "count", np.intp)
+    if "piece" in found.names:
+        piece = numbers(found, "piece")
+    else:
+        piece = np.select([numbers(found, name) == 1 for name in ("finite", "infinite")], [0, np.inf], np.nan)
     finite = np.isfinite(piece)
     size, missing, infinite = (
         np.bincount(groups[chosen], count[chosen], group_count).astype(np.intp)

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 from numpy.typing import NDArray
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from outlier_checks.engines.memory.pandas_tables import FrameTable
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.engines.remote.relation import BOOLEAN, INTEGER, TEXT, ZONED, Cast, Expr, Field, Function, Relation
+from outlier_checks.engines.sql.settings import NO_NESTED_LOOPS, UNBUFFERED, applied
 from outlier_checks.units import IntArray, Kind
 
 Connect = Callable[[], AbstractContextManager[sa.Connection]]
@@ -35,19 +37,18 @@ _CASTS: dict[str, Any] = {"float": sa.Double(), "text": sa.Text(), "whole": sa.N
 _LOOKUP_TYPES: dict[str, Any] = {"i": sa.BigInteger(), "f": sa.Double()}
 _LARGEST: Expr = sa.literal_column("1.7976931348623158e308")
 _BATCH = 20_000
-_UNBUFFERED = {"stream_results": False, "yield_per": None}
-"""To stream, SQLAlchemy takes the first row from the driver's cursor ahead of time."""
+_FEW_KEYS = 50
 
 
 class SqlRelation(Relation):
     """`native` is a FROM clause. Selecting, filtering and counting rows is standard SQL; the rest is PostgreSQL's."""
 
-    def __init__(self, native: Any, connect: Connect, types: Mapping[str, Any]) -> None:
+    def __init__(self, native: Any, connect: Connect, types: Mapping[str, Any], settings: dict[str, str]) -> None:
         super().__init__(native)
-        self.connect, self._types = connect, types
+        self.connect, self._types, self._settings = connect, types, settings
 
     def wrap(self, native: Any) -> Self:
-        return type(self)(native, self.connect, self._types)
+        return type(self)(native, self.connect, self._types, self._settings)
 
     def fields(self) -> dict[str, Field]:
         other = Field(unusable="of an unsupported type")
@@ -104,20 +105,14 @@ class SqlRelation(Relation):
         return self.wrap(query.group_by(*keys).subquery())
 
     def pick(self, cells: IntArray, places: IntArray) -> Self:
-        # Many small sorts in memory are quicker than a window's one large sort on disk. Each OFFSET 0 holds the
-        # planner to that: the first makes it hash the cells, the second makes it sort each only once.
-        rows = self._select(self.column("cell"), self.column("value")).offset(0).subquery()
-        lists = (
-            sa.select(rows.c.cell, sa.func.array_agg(rows.c.value).label("members")).group_by(rows.c.cell).subquery()
-        )
-        member = sa.func.unnest(lists.c.members).label("member")
-        ascending = sa.select(member).order_by(member).correlate(lists).scalar_subquery()
-        members: Expr = sa.func.array(ascending, type_=sa.ARRAY(sa.Double())).label("members")
-        ordered = sa.select(lists.c.cell, members).offset(0).subquery()
+        # Many small sorts of floats are quicker than a window's one large sort of rows.
+        cell, value = self.column("cell"), self.column("value")
+        members = sa.func.array_agg(aggregate_order_by(value, value), type_=sa.ARRAY(sa.Double())).label("members")
+        ordered = self._select(cell, members).group_by(cell).subquery()
         wanted = _unnested({"cell": cells, "place": places, "entry": np.arange(len(cells))})
         value = ordered.c.members[sa.cast(wanted.c.place + 1, sa.Integer())].label("value")
         query = sa.select(wanted.c.entry, value).join_from(ordered, wanted, ordered.c.cell == wanted.c.cell)
-        return self.wrap(query.where(value.is_not(None)).subquery())
+        return self._wrap_join(query.where(value.is_not(None)).subquery(), len(np.unique(cells)))
 
     def largest(self, count: int, by: Sequence[str]) -> Self:
         query = self._select(sa.text("*")).order_by(*(self.column(name).desc() for name in by))
@@ -129,11 +124,16 @@ class SqlRelation(Relation):
         keys, others = [table.c[name] for name in on], [name for name in lookup if name not in on]
         distinct = sa.select(*keys, *(sa.func.min(table.c[name]).label(name) for name in others)).group_by(*keys)
         condition = sa.and_(*(value == self.column(name) for name, value in on.items()))
-        return self.wrap(self.native.join(distinct.subquery(), condition, isouter=keep_unmatched))
+        joined = self.native.join(distinct.subquery(), condition, isouter=keep_unmatched)
+        return self._wrap_join(joined, len(lookup[keys[0].name]))
 
     def collect(self) -> MemoryTable:
         query = self._select(sa.text("*"))
-        with self.connect() as connection, connection.execute(query, execution_options=_UNBUFFERED) as result:
+        with (
+            self.connect() as connection,
+            applied(self._settings, connection),
+            connection.execute(query, execution_options=UNBUFFERED) as result,
+        ):
             # Straight from the driver, in batches: building SQLAlchemy's rows would double the time.
             description, batches = result.cursor.description, []
             while batch := result.cursor.fetchmany(_BATCH):
@@ -144,16 +144,29 @@ class SqlRelation(Relation):
         }
         return FrameTable(pd.DataFrame(columns, copy=False))
 
+    def _wrap_join(self, native: Any, keys: int) -> Self:
+        # The setting reaches the joins in the caller's own query too, so it is kept for when a loop would hurt.
+        settings = self._settings | (NO_NESTED_LOOPS if keys > _FEW_KEYS else {})
+        return type(self)(native, self.connect, self._types, settings)
+
     def _select(self, *columns: Any) -> Any:
         return sa.select(*columns).select_from(self.native)
 
 
 def _unnested(columns: Mapping[str, NDArray[Any]]) -> Any:
     """One array per column: VALUES would need a parameter per cell, of which a statement may have 65,535."""
-    arrays = [
-        sa.cast(array.tolist(), sa.ARRAY(_LOOKUP_TYPES.get(array.dtype.kind, sa.Text()))) for array in columns.values()
-    ]
-    return sa.func.unnest(*arrays).table_valued(*columns).render_derived()
+    return sa.func.unnest(*map(_array, columns.values())).table_valued(*columns).render_derived()
+
+
+def _array(array: NDArray[Any]) -> Expr:
+    """As one string: a list would become an expression per entry, each of which has to be planned."""
+    entry_type = _LOOKUP_TYPES.get(array.dtype.kind)
+    entries = map(_quoted if entry_type is None else repr, array.tolist())
+    return sa.cast(sa.literal("{" + ",".join(entries) + "}"), sa.ARRAY(entry_type or sa.Text()))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _as_series(values: list[Any]) -> pd.Series:

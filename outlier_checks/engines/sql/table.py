@@ -1,8 +1,6 @@
 """A table or query in a database."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,12 +8,12 @@ import sqlalchemy as sa
 from outlier_checks.engines.remote.table import RemoteTable
 from outlier_checks.engines.sql.fetched import FetchedTable, SqliteTable
 from outlier_checks.engines.sql.relation import Connect, SqlRelation
+from outlier_checks.engines.sql.settings import needed_for_exact_floats
 from outlier_checks.errors import ParameterError
 from outlier_checks.parameters import Code, column_names
 from outlier_checks.table import Column, Names, Table
 
 _TABLES: dict[str, type[RemoteTable]] = {"postgresql": RemoteTable, "sqlite": SqliteTable}
-_FLOAT_DIGITS = sa.select(sa.func.current_setting("extra_float_digits"))
 
 
 class SqlTable(Table):
@@ -38,10 +36,9 @@ class SqlTable(Table):
         with connect() as connection, connection.execute(no_rows) as result:
             types = {name: code for name, code, *_ in result.cursor.description}
             engine = _TABLES.get(connection.dialect.name, FetchedTable)
-            if engine is RemoteTable and int(connection.execute(_FLOAT_DIGITS).scalar_one()) < 1:
-                connect = partial(_with_exact_floats, connect)
+            settings = needed_for_exact_floats(connection) if engine is RemoteTable else {}
         self.carry = column_names("carry", carry)
-        self._table = engine(SqlRelation(source, connect, types), self.carry)
+        self._table = engine(SqlRelation(source, connect, types, settings), self.carry)
 
     @property
     def names(self) -> Sequence[Hashable]:
@@ -55,25 +52,3 @@ class SqlTable(Table):
 
     def fetch(self, names: Names) -> Table:
         return self._table.fetch(names)
-
-
-@contextmanager
-def _with_exact_floats(connect: Connect) -> Iterator[sa.Connection]:
-    """Some PostgreSQL servers are set to send 15 digits of a float, which would put a value outside its own bounds."""
-    with connect() as connection:
-        in_transaction = not getattr(connection.connection, "autocommit", False)
-
-        def set_digits(digits: str) -> None:
-            connection.execute(sa.select(sa.func.set_config("extra_float_digits", digits, in_transaction))).close()
-
-        before = connection.execute(_FLOAT_DIGITS).scalar_one()
-        set_digits("3")
-        is_aborted = False
-        try:
-            yield connection
-        except sa.exc.DBAPIError:
-            is_aborted = in_transaction  # it takes no more statements, and its rollback restores the setting
-            raise
-        finally:
-            if not is_aborted:
-                set_digits(before)
