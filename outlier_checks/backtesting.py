@@ -14,7 +14,7 @@ from outlier_checks.core import AUTO, Columns, Exclude, require_method, scan
 from outlier_checks.engines import open_table
 from outlier_checks.engines.memory.table import MemoryTable
 from outlier_checks.errors import DataError, OutlierWarning, ParameterError
-from outlier_checks.formatting import listed, plain, scalar, show
+from outlier_checks.formatting import aligned, listed, plain, scalar, show
 from outlier_checks.methods import Method, RowMethod
 from outlier_checks.parameters import column_names, excluded_codes, whole_number
 from outlier_checks.policy import IfNotAssessed, Policy
@@ -94,11 +94,7 @@ class Backtest(Mapping[Hashable, ColumnRecord]):
         for name, record in self.items():
             rate = "-" if record.rate is None else f"{record.rate:.1%}"
             rows.append((show(name), f"{record.judged:,}", f"{record.fired:,}", rate, _which(record)))
-        widths = [max(len(row[place]) for row in rows) for place in range(4)]
-        lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), which]).rstrip()
-            for name, *figures, which in rows
-        ]
+        lines = aligned(rows, [False, True, True, True, False])
         total = f"{len(self.replayed):,} batch{'' if len(self.replayed) == 1 else 'es'}"
         return "\n".join([f"{self.gate}: fired on {len(self.batches):,} of {total}", *lines])
 

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -74,6 +75,22 @@ def cells(frame: pd.DataFrame, row: int) -> str:
     return ", ".join(f"{show(name)}={show(frame[name].iloc[row])}" for name in frame.columns[:4])
 
 
+def aligned(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[str]:
+    """The lines of a table, with its `numeric` columns to the right."""
+    columns = []
+    for is_numeric, *column in zip(numeric, *rows, strict=True):
+        texts = list(map(printable, column))
+        width = max(map(_width, texts))
+        pads = [" " * (width - _width(text)) for text in texts]
+        columns.append([pad + text if is_numeric else text + pad for text, pad in zip(texts, pads, strict=True)])
+    return ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
+
+
+def printable(text: str) -> str:
+    """A name must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
 def plain(value: Any) -> Any:
     """Strict JSON: time in ISO 8601, an infinity as "inf" or "-inf", anything missing as null."""
     if isinstance(value, Mapping):
@@ -90,6 +107,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, dt.date):
         return value.isoformat()
     return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _width(text: str) -> int:
+    return sum(
+        1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text if not unicodedata.combining(letter)
+    )
 
 
 def _clipped(text: str) -> str:
