@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outlier_checks.baseline.baseline import Baseline, ShortHistoryError, choose_columns
+from outlier_checks.baseline.batch_order import oldest_first
 from outlier_checks.baseline.periods import PERIODS
 from outlier_checks.core import AUTO, Columns, Exclude, require_method, scan
 from outlier_checks.engines import open_table
@@ -141,9 +142,11 @@ def backtest(
 
     batches = table.groups(batch_keys)
     assert batches is not None
-    labels = [tuple(map(scalar, key)) for key in batches.keys.itertuples(index=False, name=None)]
+    in_time = oldest_first(batches.keys)
+    labels = [tuple(map(scalar, key)) for key in batches.keys.take(in_time).itertuples(index=False, name=None)]
     labels = [label if len(batch_keys) > 1 else label[0] for label in labels]
-    order, edges = np.argsort(batches.codes, kind="stable"), np.concatenate([[0], np.cumsum(batches.rows)])
+    order = np.argsort(np.argsort(in_time)[batches.codes], kind="stable")
+    edges = np.concatenate([[0], np.cumsum(batches.rows[in_time])])
     if warmup is None:
         warmup = max(min(_WARMUP, len(labels) // 2), 1) if learn else 0
     if whole_number("warmup", warmup, 1 if learn else 0) >= len(labels):

@@ -72,7 +72,7 @@ class Baseline(ColumnMethod):
             method: Auto learns each column's range and level. Any other fence method, such as IQR(), has its
                 fences on the whole history frozen.
             columns: By default every column of numbers, dates or durations.
-            batch_by: The columns that tell the past batches apart and sort them, oldest first.
+            batch_by: The columns that tell the past batches apart and put them in order.
             groupby: Each group gets its own history, and null is a group.
             exclude: Known codes, such as -999, to treat as missing now and in every later batch.
 

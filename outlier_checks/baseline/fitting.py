@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from outlier_checks.baseline.batch_order import oldest_first
 from outlier_checks.baseline.cleaning import without_errors
 from outlier_checks.baseline.periods import (
     MAX,
@@ -47,7 +48,9 @@ def learn_from_batches(sample: Sample, groupby: Names) -> Profile | None:
     filled = np.flatnonzero(batches[:, ROWS])
     keys = sample.keys[list(groupby)].take(filled) if groupby else None
     is_first = np.arange(len(filled)) == 0 if keys is None else ~keys.duplicated().to_numpy()
-    batches, groups = batches[filled], np.cumsum(is_first) - 1
+    groups, order = np.cumsum(is_first) - 1, oldest_first(sample.keys.iloc[filled, len(groupby) :])
+    filled = filled[order[np.argsort(groups[order], kind="stable")]]
+    batches = batches[filled]
     counts = np.bincount(groups)
     if counts.max(initial=0) < _FEWEST_BATCHES:
         return None
