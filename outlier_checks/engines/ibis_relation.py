@@ -34,6 +34,8 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
 
 
 class IbisRelation(WindowedRelation):
+    has_far_dates = False  # some backends cannot subtract times, yet can group by them
+
     def fields(self) -> dict[str, Field]:
         return {name: _field(dtype) for name, dtype in self.native.schema().items()}
 
@@ -105,6 +107,8 @@ def _hex(text: str) -> str:  # type: ignore[empty-body]
 
 
 class IbisDuckDBRelation(IbisRelation):
+    has_far_dates = True
+
     def spelled(self, name: str) -> Expr:
         # ibis cannot set a collation, and most functions of text pass theirs on.
         return _hex(super().spelled(name))

@@ -19,10 +19,8 @@ IGNORING_CASE = {"postgres": "ignoring_case", "spark": "UTF8_LCASE"}
 
 def from_sql(build, columns, cells, carry=()):
     """`columns` is a SELECT list over the text `cell` and its number `i`."""
-    rows = " UNION ALL ".join(
-        f"SELECT {i} AS i, {'NULL' if cell is None else repr(cell)} AS cell" for i, cell in enumerate(cells)
-    )
-    query, name = f"SELECT {columns} FROM ({rows}) AS cells", f"native_{next(_numbers)}"
+    rows = ", ".join(f"({i}, {'NULL' if cell is None else repr(cell)})" for i, cell in enumerate(cells))
+    query, name = f"SELECT {columns} FROM (VALUES {rows}) AS cells (i, cell)", f"native_{next(_numbers)}"
     if build.engine == "postgres":
         return SqlTable(build.database.connect, sa.text(query), carry)
     if build.engine in ("duckdb", "spark"):
@@ -65,7 +63,7 @@ def test_keys_that_a_collation_takes_for_equal_stay_apart(build):
 def test_a_date_that_python_cannot_hold_is_shown_as_text(build, dtype):
     cells = [*(f"2024-01-{day:02}" for day in range(1, 21)), None, "9999-12-31", "10000-01-01", "20240-03-15"]
     data = from_sql(build, f"CAST(cell AS {dtype}) AS x, CAST(cell AS {dtype}) AS copy", cells, ("copy",))
-    found = oc.detect(data, column="x")
+    found = oc.detect(data, oc.IQR(), column="x")
     assert (found.count, found.missing) == (3, 1)
     for name in ("value", "copy"):
         far, next_day, last_day = found.outliers[name]

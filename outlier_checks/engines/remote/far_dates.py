@@ -21,7 +21,7 @@ def collect_with_far_dates(rows: Relation, columns: Mapping[str, Field | None]) 
     """Runs the query. `columns` names all of its columns, with a Field for those that hold the user's values."""
     chosen, dates = {name: rows.column(name) for name in columns}, []
     for name, field in columns.items():
-        if field is not None and field.kind in ("date", "datetime"):
+        if rows.has_far_dates and field is not None and field.kind in ("date", "datetime"):
             moment, margin = rows.microseconds(name, field.kind), _WIDEST_OFFSET * field.is_zoned
             fits = (moment >= rows.literal(_FIRST + margin)) & (moment <= rows.literal(_LAST - margin))
             chosen[f"{name}_text"] = rows.case([(fits, rows.literal(None))], rows.cast(chosen[name], "text"))

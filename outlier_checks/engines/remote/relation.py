@@ -45,6 +45,9 @@ ZONED = Field("datetime", is_zoned=True)
 class Relation(ABC):
     """An immutable query. Only `fields`, `zone` and `collect` may reach the engine."""
 
+    has_far_dates = True
+    """Whether to look out for dates beyond Python's years 1 to 9999, which takes `microseconds`."""
+
     def __init__(self, native: Any) -> None:
         self.native = native
 
