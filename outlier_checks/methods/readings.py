@@ -22,7 +22,8 @@ _FINE_STEPS = 20
 _COMMON_STEP_TO_SD, _RARE_STEP_TO_SD = 0.55, 0.25
 _IDLE_SHARE, _PEAK_SHARE = 0.25, 0.1
 """An intermittent series has this share of zeros and, of its positive readings, this share of lone peaks."""
-_FEWEST_HEIGHTS = 5
+_FEWEST_HEIGHTS, _BUSY_SHARE = 5, 0.02
+"""Fewer bursts than this are glitches in a series at rest."""
 _GOLDEN, _DRAW_BITS = np.uint64(0x9E3779B97F4A7C15), 20
 
 
@@ -183,6 +184,7 @@ def burst_heights(readings: Readings) -> FloatArray:
     is_peak = (values > 0) & (values > 2 * np.maximum(before, after))
     peaks, positive, negative = (np.add.reduceat(m, starts, dtype=np.intp) for m in (is_peak, values > 0, values < 0))
     is_intermittent = is_idle & (peaks >= _PEAK_SHARE * positive) & (2 * negative < positive)
+    is_intermittent &= positive >= _BUSY_SHARE * (stops - starts)
     series = np.arange(len(starts)).repeat(stops - starts)
     chosen = np.flatnonzero((values > 0) & is_intermittent[series])
     chosen = chosen[np.lexsort((values[chosen], series[chosen]))]

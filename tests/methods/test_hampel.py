@@ -92,6 +92,12 @@ def test_an_intermittent_series_is_judged_by_its_own_bursts(days, wet):
     assert flagged(series(values)) == [20, 40]
 
 
+def test_rare_glitches_in_a_series_at_rest_are_no_bursts():
+    values = np.zeros(1000)
+    values[50::100] = [30, 12, 55, 41, 18, 70, 26, 33, 62, 47]
+    assert flagged(series(values)) == list(range(50, 1000, 100))
+
+
 def test_a_repeated_code_is_no_usual_burst():
     values = rainfall(2000, 0.1)
     values[::25] = 9999
