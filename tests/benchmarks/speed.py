@@ -21,7 +21,7 @@ def report(job, ours, theirs, against, target):
     print("" if ratio >= target else " missed", flush=True)
 
 
-def race(job, ours, peers, target, rounds=9):
+def race(job, ours, peers, target, rounds=25):
     """`peers` maps a name to a job. Every job returns the same mask or verdict."""
     for name, peer in peers.items():
         assert np.array_equal(ours(), np.asarray(peer())), f"{job}: {name} disagrees"

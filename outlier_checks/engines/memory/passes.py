@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from outlier_checks.units import BoolArray, FloatArray, IntArray
 
-BLOCK = 3 << 17
+BLOCK = 1 << 18
 """Values per step: few enough to stay in the shared cache, enough that threads seldom wait for the GIL."""
 _TILE = 8192
 """Values that stay in a core's own cache."""
@@ -91,14 +92,22 @@ def _thread_count(length: int) -> int:
 
 
 def _in_threads(count: int, work: Callable[[int], T]) -> list[T]:
-    """`work(0)`, `work(1)` and so on. Threads live for one call only, so a forked worker inherits none."""
+    """`work(0)`, `work(1)` and so on."""
 
     def quietly(number: int) -> T:
         with np.errstate(all="ignore"):
             return work(number)
 
-    if count == 1:
-        return [quietly(0)]
-    with ThreadPoolExecutor(count - 1) as pool:
-        futures = [pool.submit(quietly, number) for number in range(1, count)]
-        return [quietly(0), *(future.result() for future in futures)]
+    futures = [_helpers().submit(quietly, number) for number in range(1, count)]
+    first = quietly(0)
+    # A part that still waits behind other callers' work is done here.
+    return [first, *(quietly(number) if due.cancel() else due.result() for number, due in enumerate(futures, 1))]
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_MAX_THREADS - 1, "outlier-checks")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)  # threads do not survive a fork

@@ -16,8 +16,8 @@ from outlier_checks.units import FloatArray, IntArray, Units
 TAIL_POINTS = 12
 """Probe values beyond each tail's edge, at the least."""
 _MOST_POINTS = 1 << 16
-_BRACKET_SIGMAS = 2.9
-_TAIL_SIGMAS = 4.5
+_BRACKET_SIGMAS = 2.8
+_TAIL_SIGMAS = 4.0
 _MAX_TAIL_SHARE = 0.04
 _RETRY_WIDENING = 2.0
 _DISTANCE_WIDENING = 1.2

@@ -7,7 +7,10 @@ import numpy as np
 from outlier_checks.units import FloatArray
 
 _WIDTH = 512
-"""Short dot products keep BLAS on the calling thread and rounding errors small."""
+"""Short dot products keep BLAS on the calling thread and rounding errors small.
+
+A block must have over 500 of them, or NumPy keeps the GIL.
+"""
 _ONES = np.ones((_WIDTH, 1))
 
 
