@@ -2,6 +2,7 @@
 
 import datetime as dt
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -154,3 +155,21 @@ def test_floats_are_read_in_place(wrap):
     values = np.arange(100.0)
     table = open_table(wrap(values))
     assert np.shares_memory(table.column(table.names[0]).points()[0], values)
+
+
+@pytest.mark.parametrize("dtype", [object, None])
+def test_the_hour_that_repeats_when_clocks_go_back_is_two_groups(dtype, tmp_path):
+    first, second = (dt.datetime(2024, 11, 3, 1, tzinfo=ZoneInfo("America/New_York"), fold=fold) for fold in (0, 1))
+    hours = pd.Series([first] * 45 + [second] * 45, dtype=dtype)
+    frame = pd.DataFrame({"hour": hours, "x": B * 5 + [1000 * value for value in B * 5]})
+    assert oc.detect(frame, column="x", groupby="hour").groups["n"].tolist() == [45, 45]
+
+    oc.Baseline.fit(frame, groupby="hour").save(path := tmp_path / "baseline.json")
+    found = oc.detect(frame.assign(x=10), oc.Baseline.load(path), column="x")
+    assert found.mask.tolist() == [False] * 45 + [True] * 45
+
+
+def test_group_keys_that_have_no_order():
+    keys = pd.Series([dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, tzinfo=dt.UTC)] * 5, dtype=object)
+    with pytest.raises(oc.DataError, match=r"cannot group by column 'g'.*offset-naive"):
+        oc.detect(pd.DataFrame({"g": keys, "x": VALUES}), column="x", groupby="g")

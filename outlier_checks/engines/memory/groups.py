@@ -39,17 +39,24 @@ class Groups:
 
 def group_rows(names: tuple[Hashable, ...], read: Callable[[Hashable], Any]) -> Groups:
     """Group by the columns that `read` returns as NumPy or pandas arrays."""
-    codes, rows, distinct = _factorize(names[0], read(names[0]))
+    codes, rows, distinct = _factorize_column(names[0], read(names[0]))
     levels = {names[0]: (distinct, np.arange(len(rows)))}
     for name in names[1:]:
-        inner, inner_rows, distinct = _factorize(name, read(name))
-        codes, rows, pairs = _factorize(name, codes * len(inner_rows) + inner)
+        inner, inner_rows, distinct = _factorize_column(name, read(name))
+        codes, rows, pairs = _factorize(codes * len(inner_rows) + inner)
         outer, which = np.divmod(pairs, max(len(inner_rows), 1))
         levels = {known: (values, had[outer]) for known, (values, had) in levels.items()} | {name: (distinct, which)}
     return Groups(codes, rows, levels)
 
 
-def _factorize(name: Hashable, key: Any) -> tuple[IntArray, IntArray, Any]:
+def _factorize_column(name: Hashable, key: Any) -> tuple[IntArray, IntArray, Any]:
+    try:
+        return _factorize(key)
+    except (TypeError, NotImplementedError) as error:
+        raise DataError(f"cannot group by column {name!r}: {error}") from None
+
+
+def _factorize(key: Any) -> tuple[IntArray, IntArray, Any]:
     """Codes, rows per code, and the sorted distinct values."""
     if isinstance(key, np.ndarray) and key.dtype.kind == "i" and len(key):
         low, high = map(int, extremes(key))
@@ -62,13 +69,13 @@ def _factorize(name: Hashable, key: Any) -> tuple[IntArray, IntArray, Any]:
         key = key.astype("M8[s]")
     elif isinstance(key.dtype, pd.ArrowDtype) and key.dtype.kind == "f":  # Arrow tells -0.0 from 0.0
         key = key.to_numpy(float, na_value=np.nan)
+    elif key.dtype == object and pd.api.types.infer_dtype(key) == "datetime":
+        # Python's datetimes are equal in the hour that repeats when the clocks go back.
+        key = pd.Series(key).infer_objects()
     if isinstance(key, pd.Categorical):
         codes, distinct = key.codes, key.categories.array
     else:
-        try:
-            codes, distinct = pd.factorize(key)
-        except (TypeError, NotImplementedError) as error:
-            raise DataError(f"cannot group by column {name!r}: {error}") from None
+        codes, distinct = pd.factorize(key)
     distinct = pd.array(distinct) if isinstance(distinct, np.ndarray) and distinct.dtype.kind in "US" else distinct
     ranks, ordered = pd.factorize(pd.Series(distinct, dtype=distinct.dtype), sort=True)
     # A code of -1 means null and picks the last entry, as does a NaN that the container kept as a value.
