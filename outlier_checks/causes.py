@@ -109,7 +109,7 @@ def _missing_code(raw: Any, worst: _Measured) -> str | None:
 
 
 def _advice(code: str) -> str:
-    return f"If it is meant that way, pass exclude=[{code}]."
+    return f"If it is meant that way, add {code} to the exclude option."
 
 
 def _flipped_sign(raw: Any, worst: _Measured) -> str | None:

@@ -35,8 +35,8 @@ def cause(values, method=METHODS[0], **options):
         (1.03, "about a hundredth of the usual level"),
         (-104, "sign may be flipped"),
         (-999, "-999 looks like a missing-value code"),
-        (99999, "exclude=[99999]"),
-        (-9999.9, "exclude=[-9999.9]"),
+        (99999, "add 99999 to the exclude option"),
+        (-9999.9, "add -9999.9 to the exclude option"),
         (65535, "missing-value code"),
     ],
 )
@@ -80,8 +80,8 @@ def test_false_dates(bad, words):
     ],
 )
 def test_following_the_advice_clears_the_failure(values):
-    advice = cause(values).partition("exclude=")[2].removesuffix(".")
-    assert oc.detect(values, exclude=eval(advice)).status == "clean"
+    advice = cause(values).partition(", add ")[2].removesuffix(" to the exclude option.")
+    assert oc.detect(values, exclude=[eval(advice)]).status == "clean"
 
 
 @pytest.mark.parametrize(
